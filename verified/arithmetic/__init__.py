@@ -1,0 +1,1 @@
+"""Exact input, directed rounding, intervals, formulas, outward printing and result types."""

@@ -1,0 +1,185 @@
+"""The immutable interval that users see."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Self
+
+import gmpy2
+
+from verified.arithmetic.directed import End, Pair
+from verified.arithmetic.errors import InputError, UndecidedError
+from verified.arithmetic.exact import compare, enclose, exact
+from verified.arithmetic.formula import Formula
+from verified.arithmetic.limits import MAX_CANCELLED_BITS, MAX_DIGITS, MAX_PRECISION, whole_number
+from verified.arithmetic.mpfr import float_down, float_up, mpfr_arithmetic
+from verified.arithmetic.printing import text_down, text_up
+
+
+def _unary(name: str) -> Callable[["Interval"], "Interval"]:
+    def method(self: "Interval") -> "Interval":
+        return self._apply(name, self)
+
+    return method
+
+
+def _binary(name: str, reflected: bool = False) -> Callable[["Interval", Any], "Interval"]:
+    def method(self: "Interval", other: Any) -> "Interval":
+        operand = self._coerce(other)
+        return self._apply(name, *((operand, self) if reflected else (self, operand)))
+
+    return method
+
+
+@dataclass(frozen=True, slots=True, init=False, repr=False, eq=False)
+class Interval:
+    """A closed set of reals between two MPFR numbers of `precision` bits.
+
+    The ends may be numbers of any type or text, and are rounded outward. Every operation returns
+    an interval that contains all of its results, at the greater precision of its operands, or
+    raises `DomainError`. `==` compares the ends. An order comparison that holds for only some
+    members raises `UndecidedError`.
+    """
+
+    lower: End
+    upper: End
+    precision: int
+
+    def __init__(self, lower: Any, upper: Any = None, *, precision: int = 64) -> None:
+        arithmetic = mpfr_arithmetic(whole_number("precision", precision, 2, MAX_PRECISION))
+        if isinstance(lower, Interval) and upper is None:
+            lower, upper = lower
+        first = _read(lower)
+        last = first if upper is None else _read(upper)
+        if first == inf or last == -inf:
+            raise InputError("an interval must contain a real number")
+        if _exceeds(first, last):
+            raise InputError("the lower end of an interval is above its upper end")
+        self._fill(
+            enclose(first, arithmetic)[0], enclose(last, arithmetic)[1], arithmetic.precision
+        )
+
+    @classmethod
+    def from_pair(cls, ends: Pair, precision: int) -> Self:
+        """Wrap ordered `mpfr` ends as they are. They may be one infinity, as the log of 0 is."""
+        self = object.__new__(cls)
+        self._fill(*ends, precision)
+        return self
+
+    def _fill(self, lower: End, upper: End, precision: int) -> None:
+        object.__setattr__(self, "lower", lower)
+        object.__setattr__(self, "upper", upper)
+        object.__setattr__(self, "precision", precision)
+
+    def _coerce(self, other: Any) -> "Interval":
+        return other if isinstance(other, Interval) else Interval(other, precision=self.precision)
+
+    def _apply(self, name: str, *operands: "Interval") -> "Interval":
+        if any(x.lower == inf or x.upper == -inf for x in operands):
+            raise InputError("an interval must contain a real number")
+        precision = max(x.precision for x in operands)
+        operation = getattr(mpfr_arithmetic(precision), name)
+        return Interval.from_pair(operation(*((x.lower, x.upper) for x in operands)), precision)
+
+    __neg__, __abs__ = _unary("neg"), _unary("abs")
+    __add__, __radd__ = _binary("add"), _binary("add", reflected=True)
+    __sub__, __rsub__ = _binary("sub"), _binary("sub", reflected=True)
+    __mul__, __rmul__ = _binary("mul"), _binary("mul", reflected=True)
+    __truediv__, __rtruediv__ = _binary("div"), _binary("div", reflected=True)
+    __pow__, __rpow__ = _binary("pow"), _binary("pow", reflected=True)
+    exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
+    sin, cos, erf = _unary("sin"), _unary("cos"), _unary("erf")
+
+    __array_ufunc__ = None  # so that a NumPy scalar on the left hands the operation to us
+
+    @property
+    def width(self) -> End:
+        """upper - lower, rounded up."""
+        up = mpfr_arithmetic(self.precision).up
+        return up.number(0) if self.lower == self.upper else up.sub(self.upper, self.lower)
+
+    def to_floats(self) -> tuple[float, float]:
+        """The ends as floats, rounded outward. `float(x.lower)` would round to nearest."""
+        return float_down(self.lower), float_up(self.upper)
+
+    def __iter__(self) -> Iterator[End]:
+        return iter((self.lower, self.upper))
+
+    def _ends_of(self, other: Any) -> Pair:
+        """Ends that compare exactly with ours, and between which `other` lies."""
+        if isinstance(other, Interval):
+            return other.lower, other.upper
+        value = _read(other)
+        if not isinstance(value, Formula):
+            return value, value
+        for extra in (64, MAX_CANCELLED_BITS):
+            lower, upper = enclose(value, mpfr_arithmetic(self.precision + extra))
+            if not any(lower <= end <= upper for end in self):
+                return lower, upper
+        raise UndecidedError(f"cannot tell {value} from an end of {self}")
+
+    def __contains__(self, other: Any) -> bool:
+        lower, upper = self._ends_of(other)
+        return bool(self.lower <= lower and upper <= self.upper)
+
+    def _decide(self, always: bool, never: bool) -> bool:
+        if not (always or never):
+            raise UndecidedError(f"the comparison holds for only some members of {self}")
+        return always
+
+    def __lt__(self, other: Any) -> bool:
+        lower, upper = self._ends_of(other)
+        return self._decide(self.upper < lower, self.lower >= upper)
+
+    def __le__(self, other: Any) -> bool:
+        lower, upper = self._ends_of(other)
+        return self._decide(self.upper <= lower, self.lower > upper)
+
+    def __gt__(self, other: Any) -> bool:
+        return not self <= other
+
+    def __ge__(self, other: Any) -> bool:
+        return not self < other
+
+    def __bool__(self) -> bool:
+        return self._decide(0 not in self, self.lower == self.upper == 0)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Interval):
+            return NotImplemented
+        return tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def text(self, digits: int | None = None) -> tuple[str, str]:
+        """The ends as decimals, rounded outward; by default with about all digits that count."""
+        if digits is None:
+            digits = self.precision * 3 // 10 + 2
+        else:
+            digits = whole_number("digits", digits, 1, MAX_DIGITS)
+        return text_down(self.lower, digits), text_up(self.upper, digits)
+
+    def __format__(self, spec: str) -> str:
+        """`f"{x:.5}"` or `f"{x:.5g}"` prints five significant digits, rounded outward."""
+        digits = spec.removesuffix("g").removeprefix(".")
+        if spec and not (spec[0] == "." and digits.isdecimal()):
+            raise ValueError("an interval takes only a format such as '.5' or '.5g'")
+        return "[{}, {}]".format(*self.text(int(digits) if spec else None))
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def __repr__(self) -> str:
+        return "Interval({!r}, {!r}, precision={})".format(*self.text(), self.precision)
+
+
+def _read(value: Any) -> Any:
+    """An exact number, except that an `mpfr` of any exponent stays as it is."""
+    return value if isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value) else exact(value)
+
+
+def _exceeds(x: Any, y: Any) -> bool:
+    if isinstance(x, Formula) or isinstance(y, Formula):
+        return compare(*(v if isinstance(v, Formula) else exact(v) for v in (x, y))) == 1
+    return bool(x > y)
