@@ -5,7 +5,6 @@ argument that reaches outside the domain of f raises `DomainError`. An infinite 
 unbounded side, so 0 · inf is 0. If the back end rounds correctly, the result is the tightest one.
 """
 
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from verified.arithmetic.errors import DomainError
@@ -38,13 +37,12 @@ class Rounding(Protocol):
     def erf(self, x: End) -> End: ...
 
 
-@dataclass(frozen=True, slots=True)
 class Arithmetic:
     """A back end at one precision."""
 
-    precision: int
-    down: Rounding
-    up: Rounding
+    def __init__(self, precision: int, down: Rounding, up: Rounding) -> None:
+        self.precision, self.down, self.up = precision, down, up
+        self.zero, self.one = self.number(0), self.number(1)
 
     def number(self, value: Any) -> Pair:
         return self.down.number(value), self.up.number(value)
@@ -53,7 +51,7 @@ class Arithmetic:
         return self.down.pi(), self.up.pi()
 
     def e(self) -> Pair:
-        return self.exp(self.number(1))
+        return self.exp(self.one)
 
     def neg(self, x: Pair) -> Pair:
         return self.down.neg(x[1]), self.up.neg(x[0])
@@ -63,7 +61,7 @@ class Arithmetic:
             return x
         if x[1] <= 0:
             return self.neg(x)
-        return self.down.number(0), max(self.up.neg(x[0]), x[1])
+        return self.zero[0], max(self.up.neg(x[0]), x[1])
 
     def add(self, x: Pair, y: Pair) -> Pair:
         return self.down.add(x[0], y[0]), self.up.add(x[1], y[1])
@@ -75,7 +73,7 @@ class Arithmetic:
         (a, b), (c, d) = x, y
         down, up = self.down.mul, self.up.mul
         if not (a or b) or not (c or d):
-            return self.number(0)
+            return self.zero
         # The signs say which ends meet. None of these pairs a zero with an infinity.
         if a >= 0:
             if c >= 0:
@@ -108,7 +106,7 @@ class Arithmetic:
             raise DomainError("a fractional power of a negative number", x[1] < 0 and y[0] == y[1])
         # On each side of x = 0 the power is monotone in either argument, so its extremes are at
         # corners. A zero end is made +0, whose powers are never -0.
-        bases = {end for end in x if end} | ({self.down.number(0)} if x[0] <= 0 <= x[1] else set())
+        bases = {end for end in x if end} | ({self.zero[0]} if x[0] <= 0 <= x[1] else set())
         corners = [(base, power) for base in bases for power in set(y)]
         return min(self.down.pow(*c) for c in corners), max(self.up.pow(*c) for c in corners)
 

@@ -35,6 +35,8 @@ _INFINITIES = {
 @in_default_mode
 def exact(value: Any) -> Exact:
     """Read a number of any type, or text, without rounding. Raises `InputError` otherwise."""
+    if isinstance(value, float) and -inf < value < inf:
+        return mpq(*value.as_integer_ratio())
     if isinstance(value, str | Decimal):
         return _read_text(str(value))
     if isinstance(value, Formula):

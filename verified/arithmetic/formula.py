@@ -11,7 +11,7 @@ from verified.arithmetic.directed import Arithmetic, Pair
 from verified.arithmetic.errors import DomainError, InputError
 from verified.arithmetic.limits import MAX_CANCELLED_BITS, SIZE_RULE
 from verified.arithmetic.literal import LARGEST, Rational, length_in_bits, within_limits
-from verified.arithmetic.mpfr import mpfr_arithmetic
+from verified.arithmetic.mpfr import is_tight, mpfr_arithmetic
 
 T = TypeVar("T")
 
@@ -122,16 +122,9 @@ def enclose_formula(formula: Formula, precision: int) -> Pair:
                 raise
         else:
             lower, upper = target.down.number(lower), target.up.number(upper)
-            if last or _is_narrow((lower, upper), target):
+            if last or is_tight((lower, upper), precision - 3):
                 return lower, upper
         extra *= 8
-
-
-def _is_narrow(x: Pair, arithmetic: Arithmetic) -> bool:
-    allowed = arithmetic.mul(
-        arithmetic.abs(x), arithmetic.number(mpq(8, 1 << arithmetic.precision))
-    )
-    return bool(arithmetic.up.sub(x[1], x[0]) <= allowed[0])
 
 
 def settled(formula: Formula) -> Real:

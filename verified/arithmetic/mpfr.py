@@ -10,11 +10,12 @@ from typing import Any
 
 import gmpy2
 
-from verified.arithmetic.directed import Arithmetic, End
+from verified.arithmetic.directed import Arithmetic, End, Pair
 from verified.arithmetic.float_mode import in_default_mode
 
 _FLOAT_DOWN, _FLOAT_UP = gmpy2.ieee(64), gmpy2.ieee(64)
 _FLOAT_DOWN.round, _FLOAT_UP.round = gmpy2.RoundDown, gmpy2.RoundUp
+_ROUGH_DOWN = gmpy2.context(precision=32, round=gmpy2.RoundDown)
 
 
 class _MpfrRounding:
@@ -56,3 +57,17 @@ def float_down(value: End) -> float:
 def float_up(value: End) -> float:
     """The least float that is not below an `mpfr`."""
     return float(_FLOAT_UP.plus(value))
+
+
+def is_tight(x: Pair, bits: int) -> bool:
+    """Whether the width is at most 2**-bits of every member's size, or as small as MPFR can tell.
+
+    The second case is an enclosure of a number that underflows MPFR's exponent.
+    """
+    if x[0] == x[1]:
+        return True
+    rough = mpfr_arithmetic(32)
+    least, greatest = rough.abs(x)
+    if not _ROUGH_DOWN.div_2exp(greatest, bits + 4):
+        return True
+    return bool(rough.up.sub(x[1], x[0]) <= _ROUGH_DOWN.div_2exp(least, bits))

@@ -1,0 +1,135 @@
+"""Arrays of any kind, read without rounding and without changing them."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.exact import exact, to_floats
+from verified.arithmetic.results import Floats
+
+# Floats of any width, integers that float64 holds, or objects that are exact numbers.
+ExactArray: TypeAlias = NDArray[Any]
+Place: TypeAlias = Callable[[tuple[int, ...]], str]
+
+_LAST_FLOAT_INTEGER = 2**53
+_MAX_DIMENSIONS = 32
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """A NumPy array with the same values, sharing memory where it can."""
+    if _is_tensor(values):
+        return _from_torch(values)
+    if _is_instance(values, "pandas", "DataFrame") and values.dtypes.nunique() > 1:
+        values = values.astype(object)  # a common number type could round an integer column
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError("a masked array is ambiguous; use .filled(-inf) for unavailable classes")
+    if isinstance(values, Mapping | Set):
+        raise InputError(f"a {type(values).__name__} is not an array; give a list of its values")
+    if hasattr(values, "__array__"):
+        return np.asarray(values)
+    # As objects, since NumPy would round [2**60 + 1, 0.5], and print the float in [0.1, "1/3"].
+    nested = _unwrapped(values, 0)
+    try:
+        array = np.array(nested, dtype=object)
+    except ValueError:
+        array = None
+    if array is None or any(isinstance(x, list) or getattr(x, "ndim", 0) for x in array.flat):
+        raise InputError("the rows have unequal lengths")
+    return array
+
+
+def _unwrapped(values: Any, depth: int) -> Any:
+    """Nested lists, with the tensors and tables inside them turned into arrays."""
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes):
+        return as_array(values) if getattr(values, "ndim", 0) or _is_tensor(values) else values
+    if depth == _MAX_DIMENSIONS:
+        raise InputError(f"an array may have at most {_MAX_DIMENSIONS} dimensions")
+    if set(map(type, values)) <= {float, int, str}:
+        return list(values)
+    return [_unwrapped(value, depth + 1) for value in values]
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without importing a library that the caller does not use."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_tensor(value: object) -> bool:
+    return _is_instance(value, "torch", "Tensor")
+
+
+def _from_torch(tensor: Any) -> NDArray[Any]:
+    torch = sys.modules["torch"]
+    if tensor.device.type != "cpu":
+        raise InputError(f"a tensor is on {tensor.device}; move it with .cpu()")
+    if tensor.dtype == torch.bfloat16:
+        return from_bfloat16(tensor.detach().resolve_neg().view(torch.int16).numpy())
+    try:
+        return np.asarray(tensor.numpy(force=True))
+    except TypeError:
+        raise InputError(f"cannot read a {tensor.layout} tensor of {tensor.dtype}") from None
+
+
+def from_bfloat16(bits: NDArray[Any]) -> NDArray[np.float32]:
+    """bfloat16, given as 16-bit integers, is the upper half of a float32."""
+    wide = bits.astype(np.uint32)
+    wide <<= 16
+    return wide.view(np.float32)
+
+
+def exact_array(array: NDArray[Any], place: Place) -> ExactArray:
+    """Read the entries. `place` describes the index of one that is no number."""
+    kind = array.dtype.kind
+    if kind == "f":
+        return array
+    if kind in "iu":
+        size = max(int(array.max(initial=0)), -int(array.min(initial=0)))
+        if size <= _LAST_FLOAT_INTEGER:
+            return array
+    elif kind not in "OUT":
+        raise InputError(f"an array of {array.dtype} does not hold real numbers")
+    elif kind == "O" and all(
+        isinstance(x, float) or (type(x) is int and abs(x) <= _LAST_FLOAT_INTEGER)
+        for x in array.flat
+    ):
+        return array.astype(np.float64)
+    result = np.empty(array.shape, dtype=object)
+    for index, value in np.ndenumerate(array):
+        try:
+            result[index] = exact(value)
+        except InputError as error:
+            raise InputError(f"{place(index)}: {error}") from None
+    return result
+
+
+def exact_list(row: ExactArray) -> list[Any]:
+    """The entries of a 1-D array as exact numbers."""
+    values: list[Any] = row.tolist()
+    return values if row.dtype == object else [exact(value) for value in values]
+
+
+def fits_float64(array: ExactArray) -> bool:
+    return array.dtype != object and array.dtype.itemsize <= 8
+
+
+def round_into(target: Floats, source: ExactArray, upward: bool) -> None:
+    """Store each entry as a float64 on the stated side of it. Needs the default float mode."""
+    if source.dtype == object:
+        target.flat = [to_floats(value)[upward] for value in source.flat]
+        return
+    with np.errstate(all="ignore"):
+        np.copyto(target, source)
+        if not fits_float64(source):  # long doubles, which compare exactly with float64
+            wrong_side = target < source if upward else target > source
+            np.nextafter(target, np.inf if upward else -np.inf, out=target, where=wrong_side)
+
+
+def axis_labels(values: Any) -> list[list[Any]] | None:
+    """The labels along each axis of a pandas object."""
+    if _is_instance(values, "pandas", "Series") or _is_instance(values, "pandas", "DataFrame"):
+        return [list(axis) for axis in values.axes]
+    return None

@@ -1,0 +1,1 @@
+"""Closed forms for the range of softmax probabilities, and the problem that users state."""

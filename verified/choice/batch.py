@@ -1,0 +1,2 @@
+def batch_bounds(*a, **k):
+    raise NotImplementedError

@@ -1,0 +1,158 @@
+"""A softmax problem with interval utilities and an interval scale."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import Exact, for_users
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.limits import MAX_DIGITS, whole_number
+from verified.arithmetic.results import Bounds, Range
+from verified.choice.batch import batch_bounds
+from verified.choice.ranges import row_ranges
+from verified.choice.scale import Scale, read_scale
+from verified.choice.utilities import Utilities, read_utilities
+from verified.choice.witness import Number
+
+Classes = Iterable[int | str] | int | str | None
+
+
+@dataclass(frozen=True, slots=True, init=False, repr=False, eq=False)
+class Softmax:
+    """p_i = exp(k u_i) / Σ exp(k u_j), with each u_i and k anywhere in its interval.
+
+    `lower` and `upper` are arrays of one shape with the classes along `axis`. Without `upper` the
+    utilities are points. `radius` widens both ends, and broadcasts. A class with both ends at -inf
+    is unavailable. `k`, or `temperature` = 1/k, is a number or a pair; k defaults to 1. Numbers of
+    any type, and text such as "0.1" or "log(0.6)", are read exactly. Arrays are not copied.
+    """
+
+    utilities: Utilities
+    scale: Scale
+
+    @in_default_mode
+    def __init__(
+        self,
+        lower: Any,
+        upper: Any = None,
+        *,
+        radius: Any = None,
+        k: Any = None,
+        temperature: Any = None,
+        axis: int = -1,
+        names: Iterable[Any] | None = None,
+    ) -> None:
+        self._fill(read_utilities(lower, upper, radius, axis, names), read_scale(k, temperature))
+        self.utilities.check()
+
+    def _fill(self, utilities: Utilities, scale: Scale) -> Self:
+        object.__setattr__(self, "utilities", utilities)
+        object.__setattr__(self, "scale", scale)
+        return self
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        *others, classes = self.utilities.lower.shape
+        return (*others[: self.utilities.axis], classes, *others[self.utilities.axis :])
+
+    @property
+    def rows(self) -> int:
+        return self.utilities.rows
+
+    @property
+    def classes(self) -> int:
+        return self.utilities.classes
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self.utilities.names
+
+    @property
+    def k(self) -> tuple[Number, Number]:
+        return for_users(self.scale.lower), for_users(self.scale.upper)
+
+    def row(self, number: int) -> "Softmax":
+        """One row of a batch, counted in C order over the axes other than that of the classes."""
+        number = whole_number("a row", number, -self.rows, self.rows - 1) % self.rows
+        return object.__new__(Softmax)._fill(self.utilities.row(number), self.scale)
+
+    def bounds(self, threads: int | None = None) -> Bounds:
+        """float64 bounds on every probability: within a relative 1e-13, or 1e-12 for interval k."""
+        return batch_bounds(self.utilities, self.scale, log=False, threads=threads)
+
+    def log_bounds(self, threads: int | None = None) -> Bounds:
+        """float64 bounds on every log-probability, as tight as `bounds`."""
+        return batch_bounds(self.utilities, self.scale, log=True, threads=threads)
+
+    def ranges(self, digits: int = 17, classes: Classes = None) -> list[Range]:
+        """The least and greatest probability of `classes` (indices or names; all by default).
+
+        Each end is enclosed to a relative 10**-digits, and comes with the inputs that reach it.
+        """
+        return list(self.iter_ranges(digits, classes))
+
+    def log_ranges(self, digits: int = 17, classes: Classes = None) -> list[Range]:
+        """`ranges` for the log-probabilities."""
+        return list(self.iter_ranges(digits, classes, log=True))
+
+    def iter_ranges(
+        self, digits: int = 17, classes: Classes = None, log: bool = False
+    ) -> Iterator[Range]:
+        """`ranges` or `log_ranges`, one class at a time."""
+        digits = whole_number("digits", digits, 1, MAX_DIGITS)
+        return row_ranges(*self.exact_ends(), self.scale, self.indices(classes), digits, log)
+
+    @in_default_mode
+    def exact_ends(self) -> tuple[list[Exact], list[Exact]]:
+        """The ends of the utilities in a problem of one row."""
+        if self.rows != 1:
+            raise InputError(f"this takes one row, not {self.rows}; pick one with .row(i)")
+        self.utilities.check()  # again, since the arrays are the caller's and may have changed
+        return self.utilities.exact_ends(0)
+
+    def indices(self, classes: Classes) -> list[int]:
+        """The positions of classes that are given by index or by name."""
+        if classes is None:
+            return list(range(self.classes))
+        wanted = (
+            list(classes)
+            if isinstance(classes, Iterable) and not isinstance(classes, str)
+            else [classes]
+        )
+        places: dict[str, list[int]] = {name: [] for name in wanted if isinstance(name, str)}
+        for i, name in enumerate(self.names or ()):
+            if name in places:
+                places[name].append(i)
+
+        def index(item: object) -> int:
+            if not isinstance(item, str):
+                return whole_number("a class", item, -self.classes, self.classes - 1) % self.classes
+            if len(places[item]) != 1:
+                raise InputError(f"{len(places[item]) or 'no'} classes are named {quoted(item)}")
+            return places[item][0]
+
+        return list(map(index, wanted))
+
+    def __repr__(self) -> str:
+        k = self.scale.lower if self.scale.is_fixed else "({}, {})".format(*self.scale)
+        return f"Softmax(shape={self.shape}, k={k})"
+
+
+@in_default_mode
+def softmax_bounds(
+    lower: Any,
+    upper: Any = None,
+    *,
+    radius: Any = None,
+    k: Any = None,
+    temperature: Any = None,
+    axis: int = -1,
+    names: Iterable[Any] | None = None,
+    threads: int | None = None,
+) -> Bounds:
+    """`Softmax(...).bounds(threads)` in one call, which spares a pass over the input."""
+    utilities = read_utilities(lower, upper, radius, axis, names)
+    if not utilities.needs_no_rounding or (upper is not None and radius is not None):
+        utilities.check()  # the kernel checks too, but rounding or widening could hide a fault
+    return batch_bounds(utilities, read_scale(k, temperature), log=False, threads=threads)

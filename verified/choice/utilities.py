@@ -1,0 +1,171 @@
+"""A batch of utility intervals as the user gave them: read, checked, and served row by row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.arrays import (
+    ExactArray,
+    as_array,
+    axis_labels,
+    exact_array,
+    exact_list,
+    fits_float64,
+)
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ZERO, Exact, add, compare, subtract
+from verified.arithmetic.limits import whole_number
+
+
+@dataclass(frozen=True, slots=True)
+class Utilities:
+    """Class i lies in [lower - radius, upper + radius]. The classes run along the last axis.
+
+    The arrays are views of the user's, and are never written. `radius` broadcasts to the others.
+    """
+
+    lower: ExactArray
+    upper: ExactArray
+    radius: ExactArray | None
+    axis: int  # where the classes were in the user's arrays
+    names: tuple[str, ...] | None
+
+    @property
+    def rows(self) -> int:
+        return prod(self.lower.shape[:-1])
+
+    @property
+    def classes(self) -> int:
+        return int(self.lower.shape[-1])
+
+    @property
+    def needs_no_rounding(self) -> bool:
+        return fits_float64(self.lower) and fits_float64(self.upper)
+
+    def row(self, number: int) -> "Utilities":
+        """One row, counted in C order over the other axes."""
+        index = np.unravel_index(number, self.lower.shape[:-1])
+        radius = self.radius
+        if radius is not None:
+            radius = np.broadcast_to(radius, self.lower.shape)[index]
+        return replace(
+            self, lower=self.lower[index], upper=self.upper[index], radius=radius, axis=0
+        )
+
+    def exact_ends(self, number: int) -> tuple[list[Exact], list[Exact]]:
+        """The lower and upper ends in one row, with the radius applied exactly."""
+        row = self.row(number)
+        lower, upper = exact_list(row.lower), exact_list(row.upper)
+        if row.radius is None:
+            return lower, upper
+        radii = exact_list(row.radius)
+        return list(map(subtract, lower, radii)), list(map(add, upper, radii))
+
+    def check(self) -> None:
+        """Raise `InputError` at the first place where this is no problem."""
+        lower, upper = self.lower, self.upper
+        if not lower.size:
+            return
+        if object in (lower.dtype, upper.dtype):
+            lower, upper = self._as_objects(lower), self._as_objects(upper)
+            self._refuse(_ABOVE(lower, upper), "the lower end is above the upper end")
+        elif not (lower <= upper).all():
+            self._refuse(np.isnan(lower) | np.isnan(upper), "NaN is not a number")
+            self._refuse(lower > upper, "the lower end is above the upper end")
+        self._refuse(lower == inf, "a utility cannot be +inf; only an upper end can")
+        masked = upper == -inf
+        if masked.any() and (empty := masked.all(axis=-1)).any():
+            row = _row_name(_first(empty))
+            raise InputError(f"{row + ': ' if row else ''}no class is available; all are -inf")
+
+    def _as_objects(self, array: ExactArray) -> ExactArray:
+        if array.dtype == object:
+            return array
+        self._refuse(np.isnan(array), "NaN is not a number")
+        return np.array(exact_list(array.ravel()), dtype=object).reshape(array.shape)
+
+    def _refuse(self, where: NDArray[Any], cause: str) -> None:
+        if where.any():
+            raise InputError(f"{_place(_first(where), self.names)}: {cause}")
+
+
+_ABOVE = np.frompyfunc(lambda x, y: compare(x, y) == 1, 2, 1)
+_NOT_A_RADIUS = np.frompyfunc(lambda x: compare(x, ZERO) not in (0, 1), 1, 1)
+
+
+def _first(where: NDArray[Any]) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(np.argmax(where), np.shape(where))))
+
+
+def _row_name(index: tuple[int, ...]) -> str:
+    return f"row {index[0] if len(index) == 1 else index}" if index else ""
+
+
+def _place(index: tuple[int, ...], names: tuple[str, ...] | None) -> str:
+    name = f"class {index[-1]}" + (f" ({quoted(names[index[-1]])})" if names else "")
+    return f"{_row_name(index[:-1])}, {name}" if index[:-1] else name
+
+
+def read_utilities(
+    lower: Any, upper: Any, radius: Any, axis: int, names: Iterable[Any] | None
+) -> Utilities:
+    """Read the arguments of `Softmax`. The caller has yet to `check` the result."""
+    first = as_array(lower)
+    last = first if upper is None else as_array(upper)
+    if first.ndim == 0:
+        raise InputError("the utilities must be an array or a list, with one entry for each class")
+    if first.shape != last.shape:
+        raise InputError(f"lower and upper have unequal shapes, {first.shape} and {last.shape}")
+    axis = whole_number("axis", axis, -first.ndim, first.ndim - 1) % first.ndim
+    classes = first.shape[axis]
+    if classes == 0:
+        raise InputError("there are no classes")
+    labels = _common_labels(lower, upper, radius)
+    if names is None and labels and len(labels) == first.ndim:
+        names = labels[axis]
+    if isinstance(names, str):
+        raise InputError("names must be a list, with one entry for each class")
+    texts = None if names is None else tuple(map(str, names))
+    if texts is not None and len(texts) != classes:
+        raise InputError(f"there are {len(texts)} names for {classes} classes")
+
+    def read(array: NDArray[Any]) -> ExactArray:
+        return exact_array(np.moveaxis(array, axis, -1), lambda index: _place(index, texts))
+
+    lows = read(first)
+    highs = lows if upper is None else read(last)
+    radii = None if radius is None else _read_radius(radius, first.shape, axis, texts)
+    return Utilities(lows, highs, radii, axis, texts)
+
+
+def _common_labels(*arguments: Any) -> list[list[Any]] | None:
+    """Entries are paired by position, so pandas arguments must agree on their labels."""
+    found = [labels for labels in map(axis_labels, arguments) if labels]
+    for labels in found[1:]:
+        if any(x != y for x, y in zip(reversed(labels), reversed(found[0]), strict=False)):
+            raise InputError("the pandas arguments differ in their labels or in their order")
+    return found[0] if found else None
+
+
+def _read_radius(
+    radius: Any, shape: tuple[int, ...], axis: int, names: tuple[str, ...] | None
+) -> ExactArray:
+    array = as_array(radius)
+    padded = (1,) * (len(shape) - array.ndim) + array.shape
+    if len(padded) != len(shape) or any(
+        x not in (1, y) for x, y in zip(padded, shape, strict=True)
+    ):
+        raise InputError(f"radius has shape {array.shape}, which does not broadcast to {shape}")
+
+    def place(index: tuple[int, ...]) -> str:
+        return "radius" if array.size == 1 else f"radius of {_place(index, names)}"
+
+    radii = exact_array(np.moveaxis(array.reshape(padded), axis, -1), place)
+    bad = _NOT_A_RADIUS(radii) if radii.dtype == object else ~(radii >= 0)
+    if bad.any():
+        raise InputError(f"{place(_first(bad))}: it must be a number that is not negative")
+    return radii
