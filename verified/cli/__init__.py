@@ -1,0 +1,1 @@
+"""The `verified` command: one thin module for each subcommand, and the parts that they share."""

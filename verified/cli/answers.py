@@ -1,0 +1,118 @@
+"""Bounds on the chosen classes of each problem, from the kernel or at arbitrary precision."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.results import Range
+from verified.choice.softmax import Softmax
+from verified.cli.messages import note, progress
+from verified.cli.problems import Problem
+from verified.cli.route import KERNEL_LOAD_SECONDS, SMALLEST_TIGHT, exact_seconds, kernel_error
+from verified.cli.selection import Indices, find_classes, top_classes
+from verified.files.report import FLOAT_DIGITS
+
+_VISIBLE_ERROR = 1e-6
+_LONG_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Question:
+    classes: Sequence[str] = ()
+    top: int | None = None
+    log: bool = False
+    digits: int | None = None
+
+
+class Answer(NamedTuple):
+    """Arrays of shape (rows, chosen classes). The ends are `mpfr` where there are `ranges`."""
+
+    problem: Problem
+    classes: Indices
+    lower: NDArray[Any]
+    upper: NDArray[Any]
+    ranges: list[list[Range]] | None = None
+
+
+class _Plan(NamedTuple):
+    problem: Problem
+    among: Indices
+    on_kernel: bool
+    ranked_by_kernel: bool
+    computed: int  # classes in each row
+
+
+def answer(problems: Sequence[Problem], question: Question) -> list[Answer]:
+    found = find_classes([problem.softmax for problem in problems], question.classes)
+    asked = [(p, among) for p, among in zip(problems, found, strict=True) if len(among)]
+    small = sum(exact_seconds(p.softmax, len(among)) for p, among in asked) <= KERNEL_LOAD_SECONDS
+    plans = [_plan(problem, among, question, small) for problem, among in asked]
+    slow = [plan for plan in plans if not plan.on_kernel]
+    if sum(exact_seconds(plan.problem.softmax, plan.computed) for plan in slow) > _LONG_SECONDS:
+        note(
+            "float64 is not accurate enough here, so this may take long; "
+            "fewer --digits or fewer classes may be quicker"
+        )
+    total = sum(plan.problem.softmax.rows * plan.computed for plan in plans)
+    with progress("Bounding", total) as advance:
+        answers = [
+            (_from_kernel if plan.on_kernel else _from_ranges)(plan, question, advance)
+            for plan in plans
+        ]
+    if wide := sum(not r.converged for a in answers for row in a.ranges or () for r in row):
+        note(f"{wide:,} of the ranges did not converge; they are valid, but wider than was asked")
+    return answers
+
+
+def _plan(problem: Problem, among: Indices, question: Question, small: bool) -> _Plan:
+    if small:
+        return _Plan(problem, among, False, False, len(among))
+    error = kernel_error(problem.softmax)
+    on_kernel = error <= (_VISIBLE_ERROR if question.digits is None else 10.0**-question.digits)
+    count = min(question.top or len(among), len(among))
+    ranked = count < len(among) and error <= _VISIBLE_ERROR
+    return _Plan(problem, among, on_kernel, ranked, count if ranked else len(among))
+
+
+def _from_kernel(plan: _Plan, question: Question, advance: Callable[[int], None]) -> Answer:
+    softmax, among = plan.problem.softmax, plan.among
+    bounds = softmax.log_bounds() if question.log else softmax.bounds()
+    lower, upper = (ends.reshape(softmax.rows, -1) for ends in bounds)
+    classes = _in_every_row(softmax, among)
+    if question.top:
+        classes = top_classes(bounds, among, question.top)
+        if not question.log and np.take_along_axis(upper, classes, 1).min() < SMALLEST_TIGHT:
+            classes = top_classes(softmax.log_bounds(), among, question.top)
+    if question.top or question.classes:
+        lower, upper = (np.take_along_axis(ends, classes, 1) for ends in (lower, upper))
+    advance(softmax.rows * plan.computed)
+    return Answer(plan.problem, classes, lower, upper)
+
+
+def _from_ranges(plan: _Plan, question: Question, advance: Callable[[int], None]) -> Answer:
+    softmax = plan.problem.softmax
+    candidates = _in_every_row(softmax, plan.among)
+    if plan.ranked_by_kernel:
+        candidates = top_classes(softmax.log_bounds(), plan.among, plan.computed)
+    digits = max(question.digits or 0, FLOAT_DIGITS)
+    classes, ranges = [], []
+    for row, indices in enumerate(candidates.tolist()):
+        found = []
+        results = softmax.row(row).iter_ranges(digits, indices, log=question.log)
+        for index, result in zip(indices, results, strict=True):
+            found.append((index, result))
+            advance(1)
+        if question.top:
+            found.sort(key=lambda item: (item[1].upper, item[1].lower), reverse=True)
+        classes.append([index for index, _ in found[: question.top]])
+        ranges.append([result for _, result in found[: question.top]])
+    lower = np.array([[result.lower for result in row] for row in ranges], dtype=object)
+    upper = np.array([[result.upper for result in row] for row in ranges], dtype=object)
+    return Answer(plan.problem, np.array(classes), lower, upper, ranges)
+
+
+def _in_every_row(softmax: Softmax, classes: Indices) -> Indices:
+    return np.broadcast_to(classes, (softmax.rows, len(classes)))

@@ -1,0 +1,82 @@
+"""Numbers on the command line: exact, perhaps negative, perhaps intervals A:B."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import wraps
+from typing import Any, TypeAlias
+
+import click
+
+from verified.arithmetic.errors import quoted
+from verified.files.cases import Case
+from verified.files.records import Record, cases_from
+
+Callback: TypeAlias = Callable[..., None]
+
+_NEGATIVE = re.compile(r"-(?:[0-9.(∞]|\w+ *\(|(?:inf|infinity|nan|pi|e)\b)", re.IGNORECASE)
+
+
+class NumberCommand(click.Command):
+    """A command that takes -3 and -log(2) as arguments, and still refuses unknown options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_value = {
+            spelling
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option) and not option.is_flag
+            for spelling in option.opts
+        }
+        options: list[str] = []
+        arguments: list[str] = []
+        remaining = iter(args)
+        for word in remaining:
+            if word == "--":
+                arguments += remaining
+            elif word == "-" or not word.startswith("-") or _NEGATIVE.match(word):
+                arguments.append(word)
+            elif word not in takes_value:
+                options.append(word)
+            elif (value := next(remaining, None)) is not None:
+                options += [word, value]
+            else:
+                ctx.fail(f"Option {word!r} requires an argument.")
+        return super().parse_args(ctx, [*options, "--", *arguments] if args else [])
+
+
+def option_group(
+    name: str, group: Any, *options: Callable[[Callback], Callback]
+) -> Callable[[Callback], Callback]:
+    """A decorator that adds `options`, and hands them to the command as one `group` dataclass."""
+
+    def decorate(command: Callback) -> Callback:
+        @wraps(command)
+        def gather(**values: Any) -> None:
+            members = {field.name: values.pop(field.name) for field in fields(group)}
+            command(**values, **{name: group(**members)})
+
+        decorated: Callback = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def interval_ends(text: str) -> tuple[str, str]:
+    """The text of the ends of A:B, or of one number twice."""
+    lower, colon, upper = text.partition(":")
+    return lower.strip(), (upper if colon else lower).strip()
+
+
+def typed_case(words: Sequence[str]) -> Case:
+    """One class from each word [NAME=]A[:B]. A class with no name is named by its position."""
+
+    def record(index: int, word: str) -> Record:
+        name, equals, interval = word.rpartition("=")
+        lower, upper = interval_ends(interval)
+        fields = {"name": name if equals else str(index), "lower": lower, "upper": upper}
+        return Record(fields, lambda field: f"argument {quoted(word)}")
+
+    [case] = cases_from(record(index, word) for index, word in enumerate(words))
+    return case

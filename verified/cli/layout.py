@@ -1,0 +1,90 @@
+"""Answers laid out for writing: as a report's rows, or as the arrays of an NPZ file."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.exact import enclose, exact
+from verified.arithmetic.limits import bits_for
+from verified.arithmetic.mpfr import mpfr_arithmetic
+from verified.arithmetic.printing import text_down
+from verified.arithmetic.results import Floats, Range
+from verified.cli.answers import Answer, Question
+from verified.cli.arguments import interval_ends
+from verified.cli.problems import Source
+from verified.files.report import Kind, Report, as_float
+
+
+def as_report(answers: Sequence[Answer], source: Source, log: bool, digits: int) -> Report:
+    labelled = any(answer.problem.has_labels for answer in answers)
+    columns: dict[str, Kind] = {"case": "text"} if labelled else {}
+    columns |= {"name": "text", "lower": "lower", "upper": "upper"}
+    quantity = "log-probability" if log else "probability"
+    facts: dict[str, Any] = {"quantity": quantity}
+    title = [f"Bounds on each {quantity}"]
+    scales = {answer.problem.softmax.scale for answer in answers}
+    if len(scales) == 1:
+        facts["k"] = [str(end) for end in scales.pop()]
+        typed = source.temperature or source.k
+        lower, upper = interval_ends(typed) if typed else facts["k"]
+        name = "temperature" if source.temperature else "k"
+        title.append(f"{name} = {lower}" if lower == upper else f"{name} in [{lower}, {upper}]")
+    if source.radius:
+        title.append(f"radius {source.radius}")
+    rows = (row if labelled else row[1:] for answer in answers for row in _rows(answer, digits))
+    return Report(columns, rows, digits, ", ".join(title), facts)
+
+
+def _rows(answer: Answer, digits: int) -> Iterator[tuple[Any, ...]]:
+    softmax = answer.problem.softmax
+    for row in range(softmax.rows):
+        label = answer.problem.row_label(row)
+        columns = (array[row].tolist() for array in (answer.classes, answer.lower, answer.upper))
+        for at, (index, lower, upper) in enumerate(zip(*columns, strict=True)):
+            name = softmax.names[index] if softmax.names else str(index)
+            if answer.ranges:
+                details = _details(answer.ranges[row][at], softmax.scale.is_fixed, digits)
+                yield label, name, lower, upper, details
+            else:
+                yield label, name, lower, upper
+
+
+def _details(result: Range, fixed_k: bool, digits: int) -> dict[str, Any]:
+    def near(k: Any) -> str:
+        # Down from just above, so that a k such as 0.7 prints as it was typed.
+        return text_down(enclose(exact(k), mpfr_arithmetic(bits_for(digits) + 32))[1], digits)
+
+    details: dict[str, Any] = {} if result.converged else {"converged": False}
+    if not fixed_k:
+        details |= {"k_at_lower": near(result.argmin.k), "k_at_upper": near(result.argmax.k)}
+    return details
+
+
+def as_arrays(answers: Sequence[Answer], question: Question) -> dict[str, NDArray[Any]]:
+    """Arrays in the shape of the input, or the columns of a table if it has labelled cases."""
+    first = answers[0]
+    if first.problem.label is not None:
+        labels = [row[:2] for answer in answers for row in _rows(answer._replace(ranges=None), 1)]
+        return {
+            "case": np.array([case for case, _ in labels]),
+            "name": np.array([name for _, name in labels]),
+            "lower": np.concatenate([_floats("lower", a.lower).ravel() for a in answers]),
+            "upper": np.concatenate([_floats("upper", a.upper).ravel() for a in answers]),
+        }
+    softmax = first.problem.softmax
+    arrays: dict[str, NDArray[Any]] = {
+        "lower": _floats("lower", first.lower),
+        "upper": _floats("upper", first.upper),
+    }
+    if question.top or question.classes:
+        arrays["index"] = first.classes
+    arrays = {key: array.reshape(*softmax.shape[:-1], -1) for key, array in arrays.items()}
+    return arrays | ({"names": np.array(softmax.names)} if softmax.names else {})
+
+
+def _floats(kind: Kind, ends: NDArray[Any]) -> Floats:
+    if ends.dtype != object:
+        return ends
+    return np.array([[as_float(kind, end) for end in row] for row in ends])

@@ -1,0 +1,138 @@
+"""The arguments and options that state softmax problems, for every command that takes them."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import numpy as np
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ZERO, compare, exact
+from verified.choice.scale import read_scale
+from verified.choice.softmax import Softmax
+from verified.cli.arguments import interval_ends, option_group, typed_case
+from verified.cli.messages import note, progress
+from verified.files.cases import Case
+from verified.files.reading import read_cases
+from verified.files.text import listed, located
+
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+class Problem(NamedTuple):
+    """A softmax problem of one or more rows, and the label of its case."""
+
+    softmax: Softmax
+    label: str | None
+
+    @property
+    def has_labels(self) -> bool:
+        return self.label is not None or len(self.softmax.shape) > 1
+
+    def row_label(self, row: int) -> str:
+        """The case's label and the row's index on each axis of the batch, joined by slashes."""
+        index = np.unravel_index(row, self.softmax.shape[:-1])
+        return "/".join([*([] if self.label is None else [self.label]), *map(str, index)])
+
+
+@dataclass(frozen=True)
+class Source:
+    words: tuple[str, ...]
+    k: str | None
+    temperature: str | None
+    radius: str | None
+    arrays: tuple[str, ...]
+    decimal: str | None
+    encoding: str
+
+    @property
+    def file(self) -> str | None:
+        """The file's name, "-" for standard input, or None for a typed problem."""
+        first = self.words[0]
+        return first if len(self.words) == 1 and (first == "-" or os.path.exists(first)) else None
+
+    def problems(self) -> list[Problem]:
+        k, temperature = (
+            None if text is None else interval_ends(text) for text in (self.k, self.temperature)
+        )
+        read_scale(k, temperature)  # a fault in an option is not to be blamed on the file
+        with located("--radius"):
+            radius = None if self.radius is None else exact(self.radius)
+            if radius is not None and compare(radius, ZERO) == -1:
+                raise InputError("it must not be negative")
+
+        def problem(case: Case) -> Problem:
+            if radius is not None and case.radius is not None:
+                raise InputError("the file gives a radius already; leave out --radius")
+            scale = (k, temperature) if k or temperature else (case.k, case.temperature)
+            with located(case.place):
+                softmax = Softmax(
+                    case.lower,
+                    case.upper,
+                    radius=case.radius if radius is None else radius,
+                    k=scale[0],
+                    temperature=scale[1],
+                    names=case.names,
+                )
+            return Problem(softmax, case.label)
+
+        if self.file is None:
+            return [problem(self._typed())]
+        data = sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
+        name = "standard input" if self.file == "-" else self.file
+        with located(name), progress("Reading", None):
+            contents = read_cases(
+                name,
+                data,
+                encoding=self.encoding,
+                decimal=_DECIMAL_MARKS[self.decimal] if self.decimal else None,
+                arrays=self.arrays,
+            )
+            problems = list(map(problem, contents.cases))
+        if contents.ignored:
+            note(f"{name}: ignored {listed(contents.ignored)}")
+        return problems
+
+    def _typed(self) -> Case:
+        try:
+            return typed_case(self.words)
+        except InputError:
+            first, *others = self.words
+            if files := [word for word in self.words if word == "-" or os.path.isfile(word)]:
+                raise InputError(
+                    f"{quoted(files[0])} is a file; give one file alone, or only utilities"
+                ) from None
+            if others or "=" in first:
+                raise
+            raise InputError(
+                f"there is no file {quoted(first)}; to type a problem, give each class as "
+                "[NAME=]A or [NAME=]A:B, with spaces between them"
+            ) from None
+
+
+source_options = option_group(
+    "source",
+    Source,
+    click.argument("words", nargs=-1, required=True, metavar="FILE | [NAME=]A[:B]..."),
+    click.option("--k", "-k", metavar="A[:B]", help="The scale k. Default: 1."),
+    click.option("--temperature", "-t", metavar="A[:B]", help="1/k, in place of --k."),
+    click.option("--radius", "-r", metavar="R", help="Widen every utility by R on each side."),
+    click.option(
+        "--array",
+        "arrays",
+        metavar="KEY",
+        multiple=True,
+        help="The NPZ or safetensors array to read. Twice: the lower, then the upper ends.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice(list(_DECIMAL_MARKS)),
+        help="The decimal mark of a table, where its numbers do not show it.",
+    ),
+    click.option(
+        "--encoding", metavar="NAME", default="utf-8", help="Of a text file. Default: utf-8."
+    ),
+)

@@ -1,0 +1,53 @@
+"""Which classes a user asked for."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.results import Bounds
+from verified.choice.softmax import Softmax
+
+Indices = NDArray[np.intp]
+
+_INDEX = re.compile(r"[0-9]{1,18}")
+
+
+def find_classes(problems: Sequence[Softmax], lists: Sequence[str]) -> list[Indices]:
+    """Each problem's classes among the comma-separated `lists`, or all if there is no list."""
+    if not lists:
+        return [np.arange(problem.classes) for problem in problems]
+    names = {name for problem in problems for name in problem.names or ()}
+    wanted = dict.fromkeys(
+        word if word in names else word.strip()
+        for text in lists
+        for word in ([text] if text in names else text.split(","))
+    )
+    found = [_find(problem, list(wanted)) for problem in problems]
+    for word in wanted:
+        if not any(word in places for places in found):
+            raise InputError(f"--classes: there is no class {quoted(word)}")
+    return [
+        np.array([*dict.fromkeys(i for at in places.values() for i in at)], np.intp)
+        for places in found
+    ]
+
+
+def _find(problem: Softmax, wanted: Sequence[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for index, name in enumerate(problem.names or ()):
+        places.setdefault(name, []).append(index)
+    # Where names are numbers, a missing name must not be taken for a position.
+    if not any(_INDEX.fullmatch(name) and at != [int(name)] for name, at in places.items()):
+        for word in wanted:
+            if _INDEX.fullmatch(word) and int(word) < problem.classes:
+                places.setdefault(word, [int(word)])
+    return {word: places[word] for word in wanted if word in places}
+
+
+def top_classes(bounds: Bounds, among: Indices, count: int) -> Indices:
+    """In each row, the `count` classes of greatest upper bound. Lower bounds break ties."""
+    lower, upper = (ends.reshape(-1, ends.shape[-1])[:, among] for ends in bounds)
+    return among[np.lexsort((-lower, -upper))[:, :count]]

@@ -1,0 +1,1 @@
+"""Reading users' files exactly, and writing bounds so that they stay bounds."""

@@ -1,0 +1,54 @@
+"""From a file's name and bytes to its cases."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from verified.arithmetic.errors import InputError
+from verified.files.array_cases import archive_cases, real_array
+from verified.files.arrays import read_npy, read_npz, read_safetensors
+from verified.files.cases import Case, Contents
+from verified.files.json_cases import read_json_cases
+from verified.files.records import read_table_cases
+from verified.files.text import decode
+
+_ARCHIVES = {"npz": read_npz, "safetensors": read_safetensors}
+_FORMATS = {"csv": "table", "tsv": "table"} | {name: name for name in ("json", "npy", *_ARCHIVES)}
+_REFUSED = {
+    **dict.fromkeys(["xlsx", "xls", "ods"], "a workbook is not read; save the sheet as CSV"),
+    **dict.fromkeys(
+        ["pt", "pth", "pkl", "pickle"], "pickles are never loaded; save as NPY or safetensors"
+    ),
+}
+
+
+def read_cases(
+    name: str,
+    data: bytes,
+    *,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    arrays: Sequence[str] = (),
+) -> Contents:
+    """Read a file in the format that its suffix names, or else that its first bytes show."""
+    suffix = PurePath(name).suffix[1:].lower()
+    if suffix in _REFUSED:
+        raise InputError(_REFUSED[suffix])
+    kind = _FORMATS.get(suffix) or _binary_format(data)
+    if kind in _ARCHIVES:
+        return archive_cases(_ARCHIVES[kind](data), arrays)
+    if arrays:
+        raise InputError("--array is for NPZ and safetensors files")
+    if kind == "npy":
+        return Contents([Case(real_array(read_npy(data)))])
+    text = decode(data, encoding)
+    if kind == "json" or (kind is None and text.lstrip().startswith(("{", "["))):
+        return read_json_cases(text)
+    return read_table_cases(text, decimal)
+
+
+def _binary_format(data: bytes) -> str | None:
+    if data.startswith(b"\x93NUMPY"):
+        return "npy"
+    if data.startswith(b"PK\x03\x04"):
+        return "npz"
+    return "safetensors" if data[4:9] == b"\0\0\0\0{" else None  # after a 64-bit header length

@@ -1,0 +1,158 @@
+"""Delimited text as people save it, read into cells that know their line and column."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.limits import MAX_DIGITS
+from verified.files.text import listed
+
+_DELIMITERS = ",;\t|"
+_HEADER_LINES = 100
+
+_NUMERAL = re.compile(r"[0-9.,]+")
+_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_ONE_MARK = re.compile(r"[0-9]*([.,])[0-9]*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and rows of its length. Cells are stripped, and empty rows are gone."""
+
+    header: Row
+    rows: list[Row]
+    delimiter: str
+
+    def place(self, row: Row, column: int) -> str:
+        title = self.header.cells[column]
+        return f"line {row.line}, column {quoted(title) if title else column + 1}"
+
+    def with_decimal_points(self, columns: Collection[int], mark: str | None = None) -> "Table":
+        """The table with points for decimal commas in its columns of numbers.
+
+        1,234 may be a thousand or about one. It is read only if `mark`, the decimal mark, is
+        given, or the other numbers show it.
+        """
+        if mark:
+            decimal = {mark}
+        else:
+            shown = _decimal_marks(row.cells[column] for row in self.rows for column in columns)
+            usual = set() if shown or self.delimiter == ";" else {"."}
+            decimal = shown if len(shown) == 1 else usual
+        rows = []
+        for row in self.rows:
+            cells = row.cells.copy()
+            for column in columns:
+                if fault := _mark_fault(cells[column], decimal, stated=bool(mark)):
+                    raise InputError(f"{self.place(row, column)}: {fault}")
+                cells[column] = cells[column].replace(",", ".")
+            rows.append(Row(row.line, cells))
+        return Table(self.header, rows, self.delimiter)
+
+
+def _decimal_marks(cells: Iterable[str]) -> set[str]:
+    return {
+        match[1]
+        for cell in cells
+        for numeral in _NUMERAL.findall(cell)
+        if (match := _ONE_MARK.fullmatch(numeral)) and not _MAYBE_THOUSANDS.fullmatch(numeral)
+    }
+
+
+def _mark_fault(cell: str, decimal: set[str], stated: bool) -> str | None:
+    for numeral in _NUMERAL.findall(cell):
+        marks = [character for character in numeral if character in ".,"]
+        if len(marks) > 1:
+            return f"{quoted(cell)} has more than one point or comma; remove any thousands marks"
+        if not marks or marks[0] in decimal:
+            continue
+        if stated:
+            return f"{marks[0]!r} in {quoted(cell)} is not the decimal mark that was given"
+        if _MAYBE_THOUSANDS.fullmatch(numeral):
+            return (
+                f"{marks[0]!r} in {quoted(cell)} may be a decimal or a thousands mark; remove a "
+                f"thousands mark, or give --decimal {'point' if marks[0] == '.' else 'comma'}"
+            )
+    return None
+
+
+def heading(title: str) -> str:
+    """A column's title for matching, without the comment sign that NumPy puts before a header."""
+    return title.strip().removeprefix("#").strip().casefold()
+
+
+def read_table(text: str, headings: Collection[str]) -> Table:
+    """Read the table whose header has some of `headings`. Lines above it are titles."""
+    lines = io.StringIO(text, newline="").readlines()
+    # The module's own limit is shorter than an interval of the longest numbers. It only grows.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DIGITS))
+    start, delimiter = _find_header(lines, headings)
+    # Only an open quote runs on into the added line. Strict mode would refuse padding as well.
+    reader = csv.reader([*lines[start:], "\n"], delimiter=delimiter, skipinitialspace=True)
+    rows: list[Row] = []
+    line = start + 1
+    try:
+        for cells in reader:
+            if cells and start + reader.line_num > len(lines):
+                raise InputError(f"line {line}, column {len(cells)}: a quote is never closed")
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(Row(line, cells))
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line}: {error}") from None
+    header, *rows = rows
+    if not rows:
+        raise InputError(f"line {header.line}: there are no rows below the header")
+    return Table(header, [_fitted(row, header, delimiter) for row in rows], delimiter)
+
+
+def _find_header(lines: list[str], headings: Collection[str]) -> tuple[int, str]:
+    """The first line with two known headings, or else the first with one, and its delimiter."""
+    found: dict[int, tuple[int, str]] = {}
+    for index, line in enumerate(islice(lines, _HEADER_LINES)):
+        counts = {
+            delimiter: sum(heading(cell) in headings for cell in cells)
+            for delimiter in _DELIMITERS
+            for cells in csv.reader([line[:MAX_DIGITS]], delimiter=delimiter, skipinitialspace=True)
+        }
+        delimiter = max(counts, key=counts.__getitem__)
+        found.setdefault(min(counts[delimiter], 2), (index, delimiter))
+    if header := found.get(2) or found.get(1):
+        return header
+    first = next((line.strip() for line in lines if line.strip()), None)
+    if first is None:
+        raise InputError("the file is empty")
+    raise InputError(
+        f"no header in the first {_HEADER_LINES} lines, which begin {quoted(first)}; a header has "
+        f"titles such as {listed(headings)} between commas, semicolons or tabs"
+    )
+
+
+def _fitted(row: Row, header: Row, delimiter: str) -> Row:
+    width = len(header.cells)
+    # Between commas, a spare empty cell may have been pushed there by a decimal comma.
+    may_be_split = delimiter == "," and any(
+        re.fullmatch(r"[+-]?[0-9]+,[0-9]+", f"{left},{right}")
+        for left, right in zip(row.cells[:-1], row.cells[1:], strict=True)
+    )
+    cells = row.cells + [""] * (width - len(row.cells))
+    titled = max(column for column, title in enumerate(header.cells) if title) + 1
+    if len(row.cells) < titled or any(cells[titled:]) or (len(cells) > width and may_be_split):
+        filled = min(len(row.cells), titled)
+        hint = "; a decimal comma needs quotes, or semicolons between cells" if may_be_split else ""
+        raise InputError(
+            f"line {row.line}, column {filled + 1}: the row has "
+            f"{'too few' if filled < titled else 'too many'} cells for the {titled} columns "
+            f"of the header on line {header.line}{hint if filled == titled else ''}"
+        )
+    return Row(row.line, cells[:width])
