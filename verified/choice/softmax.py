@@ -9,7 +9,6 @@ from verified.arithmetic.exact import Exact, for_users
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.limits import MAX_DIGITS, whole_number
 from verified.arithmetic.results import Bounds, Range
-from verified.choice.batch import batch_bounds
 from verified.choice.ranges import row_ranges
 from verified.choice.scale import Scale, read_scale
 from verified.choice.utilities import Utilities, read_utilities
@@ -79,11 +78,11 @@ class Softmax:
 
     def bounds(self, threads: int | None = None) -> Bounds:
         """float64 bounds on every probability: within a relative 1e-13, or 1e-12 for interval k."""
-        return batch_bounds(self.utilities, self.scale, log=False, threads=threads)
+        return _on_kernel(self.utilities, self.scale, log=False, threads=threads)
 
     def log_bounds(self, threads: int | None = None) -> Bounds:
         """float64 bounds on every log-probability, as tight as `bounds`."""
-        return batch_bounds(self.utilities, self.scale, log=True, threads=threads)
+        return _on_kernel(self.utilities, self.scale, log=True, threads=threads)
 
     def ranges(self, digits: int = 17, classes: Classes = None) -> list[Range]:
         """The least and greatest probability of `classes` (indices or names; all by default).
@@ -155,4 +154,11 @@ def softmax_bounds(
     utilities = read_utilities(lower, upper, radius, axis, names)
     if not utilities.needs_no_rounding or (upper is not None and radius is not None):
         utilities.check()  # the kernel checks too, but rounding or widening could hide a fault
-    return batch_bounds(utilities, read_scale(k, temperature), log=False, threads=threads)
+    return _on_kernel(utilities, read_scale(k, temperature), log=False, threads=threads)
+
+
+@in_default_mode
+def _on_kernel(utilities: Utilities, scale: Scale, log: bool, threads: int | None) -> Bounds:
+    from verified.choice.batch import batch_bounds  # loads numba, which exact work does without
+
+    return batch_bounds(utilities, scale, log, threads)

@@ -1,0 +1,98 @@
+"""Speed and memory of softmax bounds, as ratios from one run. Output allocation is included."""
+
+import numpy as np
+import scipy.special
+from flint import arb
+from measure import best_times, peak_memory, report
+
+import verified as vf
+
+SHAPES = [(64, 50257), (2000, 1000), (200000, 10)]
+FLINT_ENTRIES = 50_000  # python-flint runs on the first rows, and its time is scaled to all
+
+
+def intervals(shape):
+    middle = np.random.default_rng(0).normal(0, 3, shape)
+    return middle - 0.05, middle + 0.05
+
+
+def paper_formula(lower, upper):
+    """The paper's linear-time form as it stands: no shift, no directed rounding, and it cancels."""
+    low, high = np.exp(lower), np.exp(upper)
+    gain = high - low
+    return (
+        low / (high.sum(axis=-1, keepdims=True) - gain),
+        high / (low.sum(axis=-1, keepdims=True) + gain),
+    )
+
+
+def flint_loop(lower, upper):
+    """The same formula in 53-bit ball arithmetic."""
+    result = []
+    for lows, highs in zip(lower.tolist(), upper.tolist(), strict=True):
+        low, high = [arb(x).exp() for x in lows], [arb(x).exp() for x in highs]
+        low_total, high_total = sum(low), sum(high)
+        for least, greatest in zip(low, high, strict=True):
+            gain = greatest - least
+            bounds = (least / (high_total - gain)).lower(), (greatest / (low_total + gain)).upper()
+            result.append(tuple(map(float, bounds)))
+    return result
+
+
+def fixed_k(shape):
+    lower, upper = intervals(shape)
+    single = lower.astype(np.float32)
+    some = max(FLINT_ENTRIES // shape[1], 1)
+    t = best_times(
+        {
+            "threads": lambda: vf.softmax_bounds(lower, upper),
+            "one": lambda: vf.softmax_bounds(lower, upper, threads=1),
+            "scipy": lambda: scipy.special.softmax(lower, axis=-1),
+            "paper": lambda: paper_formula(lower, upper),
+            "copy": lambda: (lower.copy(), upper.copy()),
+            "float32": lambda: vf.softmax_bounds(single, radius="0.05", temperature="0.7"),
+            "log": lambda: vf.Softmax(lower, upper).log_bounds(),
+        }
+    )
+    flint = best_times({0: lambda: flint_loop(lower[:some], upper[:some])}, 3)[0] * shape[0] / some
+    peak = max(
+        peak_memory(lambda: vf.Softmax(lower, upper).bounds()),
+        peak_memory(lambda: vf.softmax_bounds(single, radius=0.05)),
+    )
+    print(f"Fixed k, shape {shape}")
+    report("nanoseconds for each class, one thread", t["one"] / lower.size * 1e9)
+    report("time over scipy.special.softmax", t["threads"] / t["scipy"], at_most=1)
+    report("speed-up over the paper's formula, one thread", t["paper"] / t["one"], at_least=2)
+    report("speed-up over python-flint", flint / t["threads"], at_least=200)
+    report("time over copying the inputs", t["threads"] / t["copy"], at_most=1.5)
+    report("time over copying the inputs, one thread", t["one"] / t["copy"])
+    report("peak memory over the outputs", peak / (2 * lower.nbytes), at_most=1.1)
+    report("float32, radius and temperature: time over SciPy", t["float32"] / t["scipy"])
+    report("log_bounds: time over SciPy's softmax", t["log"] / t["scipy"])
+
+
+def interval_k():
+    large, small = intervals(10**6), intervals(10**5)
+    t = best_times(
+        {
+            "fixed": lambda: vf.softmax_bounds(*large, threads=1),
+            "large": lambda: vf.softmax_bounds(*large, k=(0, 2), threads=1),
+            "small": lambda: vf.softmax_bounds(*small, k=(0, 2), threads=1),
+        }
+    )
+    print("k in [0, 2], 10**6 classes, one thread")
+    report("time over fixed k", t["large"] / t["fixed"], at_most=100)
+    report("time over 10**5 classes", t["large"] / t["small"], at_most=15)
+
+
+def many_digits():
+    problem = vf.Softmax([0, "log(0.6)", "log(0.1)"], k=(0, 2))
+    print("The paper's example")
+    report("seconds for 1,000 digits", best_times({0: lambda: problem.ranges(1000)})[0], at_most=1)
+
+
+if __name__ == "__main__":
+    for shape in SHAPES:
+        fixed_k(shape)
+    interval_k()
+    many_digits()

@@ -1,0 +1,45 @@
+"""The kernel as Python sees it: bounds for one block of rows. Call it in the default float mode."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.results import Bounds, Floats
+from verified.kernel import fixed, peaks, widen
+from verified.kernel.weights import SplitK
+
+Faults = NDArray[np.uint8]  # for each row, 0 or bits of fixed.EXOTIC and fixed.INVALID
+
+
+def is_kernel_array(array: NDArray[np.generic]) -> bool:
+    return array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned
+
+
+def _read_only(array: Floats) -> Floats:
+    """numba compiles anew for each kind of array, so every input is made the same kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def widen_into(out: Bounds, ends: Bounds, radius: Floats) -> None:
+    widen.widen(_read_only(ends.lower), _read_only(ends.upper), _read_only(radius), *out)
+
+
+def bounds_at(out: Bounds, ends: Bounds, k: SplitK, log: bool) -> Faults:
+    """Bound each probability, or its log, at one k. `out` may be the same memory as `ends`."""
+    faults = np.zeros(len(ends.lower), dtype=np.uint8)
+    fixed.fixed_bounds(*map(_read_only, ends), *out, k, log, faults, np.empty(fixed.SCRATCH))
+    return faults
+
+
+def bounds_over(out: Bounds, ends: Bounds, start: float, stop: float, log: bool) -> Faults:
+    """The same for every k from `start` to `stop`, which must be greater."""
+    first, last = (Bounds(*np.empty((2, *out.lower.shape))) for _ in range(2))
+    faults = bounds_at(first, ends, (start, 0.0), log) | bounds_at(last, ends, (stop, 0.0), log)
+    greatest = np.maximum(first.upper, last.upper, out=last.upper)
+    lower, upper = map(_read_only, ends)
+    ordered, scratch = np.sort(lower, axis=1), np.empty(peaks.SCRATCH)
+    peaks.raise_to_peaks(lower, upper, ordered, start, stop, log, greatest, faults, scratch)
+    np.minimum(first.lower, last.lower, out=out.lower)
+    np.copyto(out.upper, greatest)
+    return faults

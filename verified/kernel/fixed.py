@@ -1,0 +1,126 @@
+"""Bounds at one k for a block of rows: check each row, and give it to the method that suits it."""
+
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.results import Floats
+from verified.kernel.general import general_bounds
+from verified.kernel.jit import entry, inline, routine
+from verified.kernel.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    Pointer,
+    absolute,
+    advance,
+    as_bits,
+    maximum,
+    select,
+    splat,
+)
+from verified.kernel.memory import load, start_of
+from verified.kernel.narrow import is_narrow, narrow_bounds
+from verified.kernel.weights import LEAST_ORDINARY_K, Rows, SplitK, row_maximum
+
+# What may be wrong with a row. Its outputs then mean nothing.
+EXOTIC = 1  # past the reach of float64: it needs arbitrary precision
+INVALID = 2
+
+LONGEST_STACKED = 48  # rows up to this length are worked on WIDTH at a time, one in each lane
+SCRATCH = 4 * WIDTH * LONGEST_STACKED
+
+
+@inline
+def _survey(rows: Rows) -> tuple[Lanes, Lanes, Mask]:
+    """The greatest lower and upper ends, and whether the row is a valid problem."""
+    top_lower = top_upper = splat(-inf)
+    ordered = top_lower == top_upper
+    for i in range(0, rows.length, WIDTH):
+        low, high = load(rows.lower, i, rows.length), load(rows.upper, i, rows.length)
+        top_lower, top_upper = maximum(top_lower, low), maximum(top_upper, high)
+        ordered = ordered & (low <= high)
+    top_lower = row_maximum(select(ordered, top_lower, inf), rows.stacked)
+    top_upper = row_maximum(top_upper, rows.stacked)
+    return top_lower, top_upper, (top_lower < inf) & (top_upper > -inf)
+
+
+@routine
+def _overflows(rows: Rows, k: SplitK, log: bool) -> Mask:
+    """Whether a difference of finite ends may overflow where that would matter."""
+    rise = fall = splat(0.0)
+    tiny_k = 0.0 < k[0] < LEAST_ORDINARY_K
+    if log or tiny_k:
+        for ends in (rows.lower, rows.upper):
+            for i in range(0, rows.length, WIDTH):
+                end = load(ends, i, rows.length)
+                end = select(absolute(end) < inf, end, 0.0)
+                rise, fall = maximum(rise, end), maximum(fall, -end)
+    span = row_maximum(rise, rows.stacked) + row_maximum(fall, rows.stacked)
+    return span >= (2.0**1022 if tiny_k else inf)  # a tiny k also needs the error of a difference
+
+
+@inline
+def _stack(source: Pointer, count: int, n: int, tile: Pointer) -> None:
+    for lane in range(WIDTH):
+        row = advance(source, min(lane, count - 1) * n)
+        for j in range(n):
+            tile[j * WIDTH + lane] = row[j]
+
+
+@routine
+def _unstack(tile: Rows, lanes: int, n: int, least: Pointer, greatest: Pointer) -> None:
+    for lane in range(WIDTH):
+        if lanes >> lane & 1:
+            for j in range(n):
+                least[lane * n + j] = tile.least[j * WIDTH + lane]
+                greatest[lane * n + j] = tile.greatest[j * WIDTH + lane]
+
+
+@entry
+def fixed_bounds(
+    lower: Floats,
+    upper: Floats,
+    least: Floats,
+    greatest: Floats,
+    k: SplitK,
+    log: bool,
+    faults: NDArray[np.uint8],
+    scratch: Floats,
+) -> None:
+    """Fill `least` and `greatest`, which may be the inputs' memory, and add to each row's faults.
+
+    The four arrays are contiguous and of one shape. A row's result depends on that row alone.
+    """
+    total, n = lower.shape
+    stacked = n <= LONGEST_STACKED
+    step, size, room = WIDTH if stacked else 1, n * WIDTH, start_of(scratch)
+    for first in range(0, total, step):
+        count, offset = min(step, total - first), first * n
+        lows, highs = advance(start_of(lower), offset), advance(start_of(upper), offset)
+        worst, best = advance(start_of(least), offset), advance(start_of(greatest), offset)
+        if stacked:
+            tiles = advance(room, size), advance(room, 2 * size), advance(room, 3 * size)
+            rows = Rows(room, tiles[0], tiles[1], tiles[2], size, stacked)
+            _stack(lows, count, n, rows.lower)
+            _stack(highs, count, n, rows.upper)
+        else:
+            rows = Rows(lows, highs, worst, best, n, stacked)
+
+        # Sets of rows are bits. A row that is spread over the lanes takes the first.
+        top_lower, top_upper, valid = _survey(rows)
+        present = (1 << count) - 1
+        narrow = 0 if log else present & as_bits(valid & is_narrow(top_lower, top_upper, k))
+        if narrow:
+            narrow_bounds(rows, top_lower, top_upper, k)
+            if stacked:
+                _unstack(rows, narrow, n, worst, best)
+        if narrow != present:
+            exotic, invalid = as_bits(_overflows(rows, k, log)), as_bits(~valid)
+            for lane in range(count):
+                faults[first + lane] |= (exotic >> lane & 1) * EXOTIC
+                faults[first + lane] |= (invalid >> lane & 1) * INVALID
+            general_bounds(rows, k, log)
+            if stacked:
+                _unstack(rows, present ^ narrow, n, worst, best)

@@ -1,0 +1,36 @@
+"""The one place that says how numba compiles the kernel."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without an explicit fastmath=False, a function inherits the flags of its first caller.
+_OPTIONS = {"nogil": True, "fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# numba checks a cached function against its own file alone, not against the code that it calls.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_VERSION = hashlib.sha256(_SOURCES).hexdigest()[:12]
+
+
+def inline(function: F) -> F:
+    """A step of compiled code that is merged into its callers. Python cannot call it."""
+    return cast(F, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def routine(function: F) -> F:
+    """A longer piece of compiled code. Python cannot call it."""
+    return cast(F, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def entry(function: F) -> F:
+    """Compiled code that Python calls; cached on disk if any folder is writable."""
+    function.__qualname__ += f"_{_VERSION}"  # which names the cache file
+    try:
+        return cast(F, numba.njit(function, cache=True, **_OPTIONS))
+    except RuntimeError:
+        return cast(F, numba.njit(function, **_OPTIONS))

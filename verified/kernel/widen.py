@@ -1,0 +1,33 @@
+"""value ± radius, rounded outward."""
+
+from math import inf
+
+from verified.arithmetic.results import Floats
+from verified.kernel.jit import entry, inline
+from verified.kernel.lanes import WIDTH, Lanes, absolute, add_bits, select, splat, subtract_bits
+from verified.kernel.memory import load, start_of, store
+
+_ONE_BIT = float.fromhex("0x1p-1074")
+
+
+@inline
+def _add_up(x: Lanes, radius: Lanes) -> Lanes:
+    """The least float at or above x + radius, for radius >= 0. An infinite x stays as it is."""
+    total = x + radius
+    # Less its larger operand the sum is exact (Dekker), which shows the way that it was rounded.
+    x_is_larger = absolute(x) > radius
+    short = total - select(x_is_larger, x, radius) < select(x_is_larger, radius, x)
+    after = select(total < 0.0, subtract_bits(total, _ONE_BIT), add_bits(total, _ONE_BIT))
+    return select(absolute(x) == inf, x, select(short, after, total))
+
+
+@entry
+def widen(lower: Floats, upper: Floats, radius: Floats, lows: Floats, highs: Floats) -> None:
+    """Fill `lows` and `highs`, which may be the inputs' memory. `radius` may have one entry."""
+    n, radii = lower.size, splat(start_of(radius)[0])
+    for i in range(0, n, WIDTH):
+        if radius.size > 1:
+            radii = load(start_of(radius), i, n)
+        low, high = load(start_of(lower), i, n), load(start_of(upper), i, n)
+        store(start_of(lows), i, n, -_add_up(-low, radii))
+        store(start_of(highs), i, n, _add_up(high, radii))
