@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from typing import NamedTuple
+from unicodedata import normalize
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, compare, exact
 from verified.files.cases import FIELDS, NUMBER_FIELDS, Case, Contents, find_fields
 from verified.files.table import Row, read_table
 from verified.files.text import located
+
+_TOTALS = ("total", "totals", "grand total")
 
 
 class Record(NamedTuple):
@@ -36,12 +39,17 @@ def read_table_cases(text: str, decimal: str | None = None) -> Contents:
         columns = find_fields(titles)
     if not titles[0] and any(row.cells[0] for row in table.rows):
         columns.setdefault("name", 0)  # row labels, as pandas and R write them
-    table = table.with_decimal_points([columns[f] for f in NUMBER_FIELDS if f in columns], decimal)
+    table = table.with_plain_numbers([columns[f] for f in NUMBER_FIELDS if f in columns], decimal)
 
     def record(row: Row) -> Record:
         fields = {field: row.cells[column] for field, column in columns.items()}
         return Record(fields, lambda field: table.place(row, columns[field]))
 
+    last = record(table.rows[-1])
+    if _loosely(last.fields.get("name", "")) in _TOTALS:
+        raise last.error(
+            "name", "this looks like a total; remove it, or move it up if it is a class"
+        )
     ignored = [title for at, title in enumerate(titles) if title and at not in columns.values()]
     return Contents(cases_from(map(record, table.rows)), ignored)
 
@@ -59,7 +67,24 @@ def cases_from(records: Iterable[Record]) -> list[Case]:
             first = group[name].place("name")
             raise record.error("name", f"the name {quoted(name)} is already used at {first}")
         group[name] = record
+    _refuse_lookalikes(groups)
     return [_case(label, group) for label, group in groups.items()]
+
+
+def _loosely(label: str) -> str:
+    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".:")
+
+
+def _refuse_lookalikes(groups: Mapping[str | None, Mapping[str, Record]]) -> None:
+    """A slip in one label would split a case in two, and change every bound in it."""
+    seen: dict[str, str] = {}
+    for label, group in groups.items():
+        if label is not None and (other := seen.setdefault(_loosely(label), label)) != label:
+            raise next(iter(group.values())).error(
+                "case",
+                f"{quoted(label)} and {quoted(other)} may be one case; "
+                "spell them alike, or rename one",
+            )
 
 
 def _case(label: str | None, group: Mapping[str, Record]) -> Case:

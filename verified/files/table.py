@@ -18,6 +18,12 @@ _HEADER_LINES = 100
 _NUMERAL = re.compile(r"[0-9.,]+")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _ONE_MARK = re.compile(r"[0-9]*([.,])[0-9]*")
+# What spreadsheets write, and would be read as a formula with another value.
+_FALSE_FORMULAS = {
+    re.compile(r"\([0-9.,]+\)"): "may be a negative number; write a minus sign, or no brackets",
+    re.compile(r"[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}"): "looks like a date",
+    re.compile(r"[0-9]{1,2}([-/])[0-9]{1,2}\1[0-9]{2,4}"): "looks like a date",
+}
 
 
 class Row(NamedTuple):
@@ -37,8 +43,8 @@ class Table:
         title = self.header.cells[column]
         return f"line {row.line}, column {quoted(title) if title else column + 1}"
 
-    def with_decimal_points(self, columns: Collection[int], mark: str | None = None) -> "Table":
-        """The table with points for decimal commas in its columns of numbers.
+    def with_plain_numbers(self, columns: Collection[int], mark: str | None = None) -> "Table":
+        """The table with points for decimal commas in `columns`. Ambiguous numbers are refused.
 
         1,234 may be a thousand or about one. It is read only if `mark`, the decimal mark, is
         given, or the other numbers show it.
@@ -53,7 +59,7 @@ class Table:
         for row in self.rows:
             cells = row.cells.copy()
             for column in columns:
-                if fault := _mark_fault(cells[column], decimal, stated=bool(mark)):
+                if fault := _number_fault(cells[column], decimal, stated=bool(mark)):
                     raise InputError(f"{self.place(row, column)}: {fault}")
                 cells[column] = cells[column].replace(",", ".")
             rows.append(Row(row.line, cells))
@@ -69,7 +75,10 @@ def _decimal_marks(cells: Iterable[str]) -> set[str]:
     }
 
 
-def _mark_fault(cell: str, decimal: set[str], stated: bool) -> str | None:
+def _number_fault(cell: str, decimal: set[str], stated: bool) -> str | None:
+    for pattern, doubt in _FALSE_FORMULAS.items():
+        if pattern.fullmatch(cell):
+            return f"{quoted(cell)} {doubt}"
     for numeral in _NUMERAL.findall(cell):
         marks = [character for character in numeral if character in ".,"]
         if len(marks) > 1:
