@@ -20,7 +20,7 @@ Kind: TypeAlias = Literal["text", "lower", "upper"]
 
 FLOAT_DIGITS = 17
 _BATCH = 1000  # rows
-_WIDEST_LABEL = 40  # a longer one pushes its own row out, and not the whole column
+_WIDEST_LABEL = 72  # a longer one pushes its own row out, and not the whole column
 _PRINT = {"lower": text_down, "upper": text_up}
 _TO_FLOAT = {"lower": float_down, "upper": float_up}
 
