@@ -8,6 +8,7 @@ MAX_DIGITS = 100_000  # in one number, and in a result
 MAX_EXPONENT = 10_000  # a number other than 0 lies between 1e-10000 and 1e10000 in size
 MAX_FORMULA_LENGTH = 20_000  # characters
 MAX_FORMULA_DEPTH = 100  # nested brackets, signs and powers
+MAX_CLASSES = 1 << 32  # in one row; the kernel's error analysis assumes it
 MAX_PRECISION = 1 << 22  # bits of an Interval
 MAX_CANCELLED_BITS = 1 << 16  # a formula may lose to cancellation before it counts as undecided
 

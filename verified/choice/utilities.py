@@ -18,7 +18,7 @@ from verified.arithmetic.arrays import (
 )
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, add, compare, subtract
-from verified.arithmetic.limits import whole_number
+from verified.arithmetic.limits import MAX_CLASSES, whole_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,8 +122,8 @@ def read_utilities(
         raise InputError(f"lower and upper have unequal shapes, {first.shape} and {last.shape}")
     axis = whole_number("axis", axis, -first.ndim, first.ndim - 1) % first.ndim
     classes = first.shape[axis]
-    if classes == 0:
-        raise InputError("there are no classes")
+    if not 0 < classes <= MAX_CLASSES:
+        raise InputError(f"a row needs from 1 to {MAX_CLASSES:,} classes, not {classes:,}")
     labels = _common_labels(lower, upper, radius)
     if names is None and labels and len(labels) == first.ndim:
         names = labels[axis]

@@ -39,6 +39,7 @@ EXP_POLYNOMIAL = tuple(
         "0x1.af38a71a18cb9p-26",
     )
 )
+_EXP_EVEN, _EXP_ODD = EXP_POLYNOMIAL[2::2], EXP_POLYNOMIAL[3::2]
 
 _ROOT_HALF = float.fromhex("0x1.6a09e667f3bcdp-1")
 _ATANH_SERIES = tuple(2 / (2 * m + 1) for m in range(12))
@@ -70,9 +71,10 @@ def exp(high: Lanes, low: Lanes, otherwise: Lanes) -> Lanes:
     n = shifted - ROUNDER
     # The first fma is exact: its result is below 1/2 and, unless n = 0, a multiple of 2**-54.
     r = fma(n, -LN2_HIGH, high) + fma(n, -LN2_LOW, low)
-    return select(
-        high >= EXP_LEAST, add_to_exponent(_horner(EXP_POLYNOMIAL, r), shifted), otherwise
-    )
+    square = r * r  # even and odd terms apart: two short chains of fmas run faster than one long
+    tail = fma(_horner(_EXP_ODD, square), r, _horner(_EXP_EVEN, square))
+    power = fma(fma(tail, r, EXP_POLYNOMIAL[1]), r, EXP_POLYNOMIAL[0])
+    return select(high >= EXP_LEAST, add_to_exponent(power, shifted), otherwise)
 
 
 @inline

@@ -63,17 +63,17 @@ def _overflows(rows: Rows, k: SplitK, log: bool) -> Mask:
 
 @inline
 def _stack(source: Pointer, count: int, n: int, tile: Pointer) -> None:
-    for lane in range(WIDTH):
-        row = advance(source, min(lane, count - 1) * n)
-        for j in range(n):
-            tile[j * WIDTH + lane] = row[j]
+    """Put `count` rows side by side. The last one fills any lanes that are left."""
+    for j in range(n):
+        for lane in range(WIDTH):
+            tile[j * WIDTH + lane] = source[min(lane, count - 1) * n + j]
 
 
 @routine
 def _unstack(tile: Rows, lanes: int, n: int, least: Pointer, greatest: Pointer) -> None:
-    for lane in range(WIDTH):
-        if lanes >> lane & 1:
-            for j in range(n):
+    for j in range(n):
+        for lane in range(WIDTH):
+            if lanes >> lane & 1:
                 least[lane * n + j] = tile.least[j * WIDTH + lane]
                 greatest[lane * n + j] = tile.greatest[j * WIDTH + lane]
 

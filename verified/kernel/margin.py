@@ -7,7 +7,7 @@ from verified.kernel.elementary import UNIT, log1p
 from verified.kernel.jit import inline
 from verified.kernel.lanes import Lanes, Mask, maximum, minimum, select
 
-# A probability is computed to 65 u and its log to 100 u; applying the margin rounds once more.
+# A probability is computed to 67 u and its log to 102 u; applying the margin rounds once more.
 MARGIN = 128 * UNIT
 # A value computed as less than this, even as 0 by a flushed exp, is less than twice it in truth.
 FLOOR = 2.0**-971
