@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.special
 from flint import arb
-from measure import best_times, peak_memory, report
 
 import verified as vf
+from measure import best_times, peak_memory, report
 
 SHAPES = [(64, 50257), (2000, 1000), (200000, 10)]
 FLINT_ENTRIES = 50_000  # python-flint runs on the first rows, and its time is scaled to all

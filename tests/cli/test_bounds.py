@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -212,11 +211,3 @@ def test_real_logits(bounds):
     rows = records(bounds(f"'{path}' --radius 0.05 --temperature 0.7:1.3 --top 10 -f csv"))
     assert [row["case"] for row in rows] == [case for case in "0123" for _ in range(10)]
     assert [int(row["name"]) for row in rows[::10]] == np.load(path).argmax(axis=1).tolist()
-
-
-def test_the_manual_shows_real_output(bounds):
-    manual = (ROOT / "docs" / "command.md").read_text()
-    shown = re.findall(r"```console\n\$ verified bounds (.*)\n([^`]*)```", manual)
-    assert shown
-    for arguments, output in shown:
-        assert bounds(arguments).stdout == output

@@ -119,7 +119,7 @@ def fits_float64(array: ExactArray) -> bool:
 def round_into(target: Floats, source: ExactArray, upward: bool) -> None:
     """Store each entry as a float64 on the stated side of it. Needs the default float mode."""
     if source.dtype == object:
-        target.flat = [to_floats(value)[upward] for value in source.flat]
+        target.flat[:] = [to_floats(value)[upward] for value in source.flat]
         return
     with np.errstate(all="ignore"):
         np.copyto(target, source)

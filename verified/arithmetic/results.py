@@ -22,9 +22,8 @@ class Bounds(NamedTuple):
 
     def __repr__(self) -> str:
         def show(name: str, values: Floats, text: Callable[[float, int], str]) -> str:
-            return name + np.array2string(
-                values, separator=", ", prefix=name, formatter={"all": lambda x: text(float(x), 8)}
-            )
+            formatter: Any = {"all": lambda x: text(float(x), 8)}
+            return name + np.array2string(values, separator=", ", prefix=name, formatter=formatter)
 
         lower = show("Bounds(lower=", self.lower, text_down)
         return f"{lower},\n{show('       upper=', self.upper, text_up)})"

@@ -95,7 +95,7 @@ class _Job:
         if (radius := self._radius) is not None:
             if radius.size > 1:
                 radius = _take(np.broadcast_to(radius, self._utilities.lower.shape), rows)
-            block.widen_into(out, ends, np.require(radius, np.float64, "CA").reshape(-1))
+            block.widen_into(out, ends, np.require(radius, np.float64, ["C", "A"]).reshape(-1))
             ends = out
         if self._k == (0.0, 0.0):  # the kernel takes k = 0 as a limit, in which infinities count
             valid = (ends.lower <= ends.upper) & (ends.lower < inf)

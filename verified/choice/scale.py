@@ -30,7 +30,7 @@ def read_scale(k: Any, temperature: Any) -> Scale:
 
 def _read(name: str, value: Any) -> Scale:
     is_pair = isinstance(value, Sequence | Interval) and not isinstance(value, str | bytes)
-    ends = list(value) if is_pair or getattr(value, "ndim", 0) else [value, value]
+    ends = list(value) if is_pair or getattr(value, "shape", None) else [value, value]
     if len(ends) != 2:
         raise InputError(f"{name} must be a number or a pair (lower, upper)")
     try:

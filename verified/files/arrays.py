@@ -12,6 +12,7 @@ import safetensors
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from verified.arithmetic.arrays import from_bfloat16
 from verified.arithmetic.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
@@ -91,9 +92,8 @@ def read_safetensors(data: bytes) -> Archive:
 
 
 def _read_tensor(tensor: dict[str, Any]) -> Array:
-    if tensor["dtype"] == "BF16":  # the top half of a float32
-        halves = _shaped(tensor["data"], "<u2", tensor["shape"])
-        return (halves.astype(np.uint32) << 16).view(np.float32)
+    if tensor["dtype"] == "BF16":
+        return from_bfloat16(_shaped(tensor["data"], "<u2", tensor["shape"]))
     if tensor["dtype"] not in _TENSOR_TYPES:
         raise InputError(f"the type {tensor['dtype']} is not read; save it as F32 or BF16")
     return _shaped(tensor["data"], _TENSOR_TYPES[tensor["dtype"]], tensor["shape"])

@@ -28,7 +28,8 @@ def widen_into(out: Bounds, ends: Bounds, radius: Floats) -> None:
 def bounds_at(out: Bounds, ends: Bounds, k: SplitK, log: bool) -> Faults:
     """Bound each probability, or its log, at one k. `out` may be the same memory as `ends`."""
     faults = np.zeros(len(ends.lower), dtype=np.uint8)
-    fixed.fixed_bounds(*map(_read_only, ends), *out, k, log, faults, np.empty(fixed.SCRATCH))
+    lower, upper = map(_read_only, ends)
+    fixed.fixed_bounds(lower, upper, *out, k, log, faults, np.empty(fixed.SCRATCH))
     return faults
 
 

@@ -2,8 +2,8 @@
 
 Such a class has its upper end a gap g > 0 below the greatest lower end. The odds against it are
 S(k) = exp(k g) Z_i(k), where Z_i is the row's Z less the class's own term. S is convex. So find the
-first k at which it provably rises, and bound it by the tangent there. On a piece, with kappa = k_r g,
-the slope of S is a positive multiple of sigma = kappa Z_i - Z_i'(s).
+first k at which it provably rises, and bound it by the tangent there. On a piece, with
+kappa = k_r g, the slope of S is a positive multiple of sigma = kappa Z_i - Z_i'(s).
 """
 
 from math import inf

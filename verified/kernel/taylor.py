@@ -2,8 +2,8 @@
 
 x_j >= 0 is how far lower end j is below the greatest. The interval of k is cut into pieces. On one
 with right end k_r, write k = k_r (1 - s) and z_j = k_r x_j. Then Z = Σ exp(-z_j) exp(s z_j), a
-series in s with no negative term, so nothing cancels. Each z_j is rounded up, and terms too small to
-matter are dropped. Both only lower Z, at every k, and leave it a sum of exponentials.
+series in s with no negative term, so nothing cancels. Each z_j is rounded up, and terms too small
+to matter are dropped. Both only lower Z, at every k, and leave it a sum of exponentials.
 """
 
 from math import factorial, inf
@@ -84,8 +84,8 @@ def build_pieces(
 ) -> int:
     """Model Z for n finite lower ends, ascending and not all equal. Returns the number of pieces.
 
-    The last piece ends at `stop`, or keeps only the ends that tie for the top. A piece has s z <= 17
-    for each term that it keeps. If floats cannot hold the pieces, the result is 0.
+    The last piece ends at `stop`, or keeps only the ends that tie for the top. Each term that a
+    piece keeps has s z <= 17. If floats cannot hold the pieces, the result is 0.
     """
     top = ordered[n - 1]
     if top - ordered[0] == inf or 0.0 < start < _LEAST_K:
@@ -120,7 +120,7 @@ def span(left: float, right: float) -> float:
 
 @inline
 def evaluate(piece: Pointer, s: float) -> tuple[float, float, float, float]:
-    """Z and Z' in s, each to a relative 88 u; about Z''; and a bound on what the series of Z' omits.
+    """Z and Z' in s, each to a relative 88 u; about Z''; and a bound on what Z' omits.
 
     What the series of Z omits is at most 1/32 of that.
     """
