@@ -114,6 +114,8 @@ def test_mixed_operands():
     assert Fraction(5, 7) in 1 - Interval(Fraction(2, 7))
     assert Fraction(5, 7) in Interval(1) - gmpy2.mpq(2, 7)
     assert np.float64(2) * Interval(1, 2) == Interval(2, 4)
+    assert Fraction(1, 100) in Fraction(1, 10) ** Interval(2)
+    assert 0.5 ** Interval(2) == Interval(0.25)
     assert 2 ** Interval(1, 2) == Interval(2, 4)
     with pytest.raises(TypeError):
         float(Interval(1))

@@ -99,6 +99,8 @@ def test_masked_wide_and_unbounded_rows_stay_on_the_kernel(monkeypatch):
     lower[0, ::2] = upper[0, ::2] = -inf
     lower[1, ::2] = upper[1, ::2] = -sys.float_info.max
     lower[2, 0], upper[2, 1], upper[3, 0] = -inf, inf, 1e5
+    lower[4, :2], upper[4, :2] = -sys.float_info.max, sys.float_info.max
+    assert vf.softmax_bounds(lower[3], k=(5e-324, 2)).upper.all()
     for k in (0, 1, inf, "1/3", (0, 2), (0, inf)):
         problem = vf.Softmax(lower, upper, k=k)
         assert not problem.bounds().upper[0, ::2].any()

@@ -32,10 +32,8 @@ def test_ends_are_enclosed_tightly_and_witnesses_reach_them(problem, digits, log
                         oracle.assert_close(bound, truth, Fraction(1, 10**digits))
                 assert k[0] <= at <= k[1]
                 assert all(x <= u <= y for x, u, y in zip(lower, utilities, upper, strict=True))
-                if k[1] > 0:
-                    oracle.assert_contains(
-                        *enclosure, oracle.value_at(utilities, available, i, at, log)
-                    )
+                reached = oracle.value_at(utilities, available, i, at, log)
+                oracle.assert_contains(*enclosure, reached)
 
 
 @pytest.mark.parametrize("digits", [20, 1000])
@@ -96,7 +94,7 @@ def test_formulas_that_cannot_be_told_apart_give_valid_bounds():
     assert last.converged
     assert last.lower == 0
     assert vf.Softmax(["log(4)", "2*log(2)"], k=(1, 9)).ranges()[0].converged
-    assert vf.Softmax(["log(0.6)", "log(3/5)"], k=inf).ranges()[0].min == vf.Interval(0.5)
+    assert vf.Softmax(["log(0.6)", "log(3/5)"], radius=0, k=inf).ranges()[0].min == vf.Interval(0.5)
 
 
 def test_memory_is_linear_with_witnesses():

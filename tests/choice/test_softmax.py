@@ -39,6 +39,11 @@ BAD = [
     (([0, "one"],), {}, "class 1: cannot read 'one'"),
     ((np.array([1j]),), {}, "real numbers"),
     ((np.ma.masked_equal([0, 1], 1),), {}, "masked array"),
+    ((list(np.ma.masked_equal([0, 1], 1)),), {}, "class 1: a masked value"),
+    (([pd.Series({"a": 0, "b": 1}), pd.Series({"b": 2, "a": 2})],), {}, "labels"),
+    ((b"12",), {}, "not an array"),
+    (([0, 1],), {"names": {"a", "b"}}, "names must be a list"),
+    (([0, 1],), {"k": range(10**20)}, "number or a pair"),
     (([0, 1],), {"k": -1}, "k must not be negative"),
     (([0, 1],), {"k": (2, 1)}, "lower end of k"),
     (([0, 1],), {"k": (1, 2, 3)}, "number or a pair"),
@@ -77,12 +82,13 @@ def test_bad_questions():
             ask()
 
 
-def test_an_array_spoiled_later_is_refused():
-    values = np.zeros(3)
-    problem = vf.Softmax(values)
-    values[1] = nan
+@pytest.mark.parametrize(("spoiled", "value"), [(0, nan), (1, -0.4)])
+def test_an_array_spoiled_later_is_refused(spoiled, value):
+    arrays = np.zeros(3), np.zeros(3)
+    problem = vf.Softmax(arrays[0], np.ones(3), radius=arrays[1])
+    arrays[spoiled][1] = value
     for ask in (problem.bounds, problem.ranges):
-        with pytest.raises(vf.InputError, match="class 1: NaN"):
+        with pytest.raises(vf.InputError, match="class 1: "):
             ask()
 
 

@@ -136,3 +136,9 @@ def test_derived_inputs_are_rounded_outward(radius, temperature):
             for i in range(2):
                 for truth in oracle.true_range(lower, upper, k, i):
                     oracle.assert_contains(bounds.lower[i], bounds.upper[i], truth)
+
+
+@pytest.mark.parametrize("k", [(0, 0), (1e-310, 1e-310), (1e-200, 1e-200), (0.25, 0.25), (0, 0.25)])
+def test_differences_that_overflow(k):
+    ends = [1.7e308, -1.7e308, 1e308]
+    check(ends, ends, k, range(3))

@@ -27,7 +27,7 @@ def as_array(values: Any) -> NDArray[Any]:
         values = values.astype(object)  # a common number type could round an integer column
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError("a masked array is ambiguous; use .filled(-inf) for unavailable classes")
-    if isinstance(values, Mapping | Set):
+    if isinstance(values, Mapping | Set | bytes | bytearray | memoryview):
         raise InputError(f"a {type(values).__name__} is not an array; give a list of its values")
     if hasattr(values, "__array__"):
         return np.asarray(values)
@@ -44,12 +44,14 @@ def as_array(values: Any) -> NDArray[Any]:
 
 def _unwrapped(values: Any, depth: int) -> Any:
     """Nested lists, with the tensors and tables inside them turned into arrays."""
-    if not isinstance(values, Sequence) or isinstance(values, str | bytes):
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes | bytearray | memoryview):
         return as_array(values) if getattr(values, "ndim", 0) or _is_tensor(values) else values
     if depth == _MAX_DIMENSIONS:
         raise InputError(f"an array may have at most {_MAX_DIMENSIONS} dimensions")
     if set(map(type, values)) <= {float, int, str}:
         return list(values)
+    if "pandas" in sys.modules:
+        common_labels(*values)
     return [_unwrapped(value, depth + 1) for value in values]
 
 
@@ -66,12 +68,12 @@ def _from_torch(tensor: Any) -> NDArray[Any]:
     torch = sys.modules["torch"]
     if tensor.device.type != "cpu":
         raise InputError(f"a tensor is on {tensor.device}; move it with .cpu()")
-    if tensor.dtype == torch.bfloat16:
-        return from_bfloat16(tensor.detach().resolve_neg().view(torch.int16).numpy())
     try:
+        if tensor.dtype == torch.bfloat16:
+            return from_bfloat16(tensor.detach().resolve_neg().view(torch.int16).numpy())
         return np.asarray(tensor.numpy(force=True))
-    except TypeError:
-        raise InputError(f"cannot read a {tensor.layout} tensor of {tensor.dtype}") from None
+    except (TypeError, RuntimeError):
+        raise InputError(f"cannot read this {tensor.layout} tensor of {tensor.dtype}") from None
 
 
 def from_bfloat16(bits: NDArray[Any]) -> NDArray[np.float32]:
@@ -128,8 +130,11 @@ def round_into(target: Floats, source: ExactArray, upward: bool) -> None:
             np.nextafter(target, np.inf if upward else -np.inf, out=target, where=wrong_side)
 
 
-def axis_labels(values: Any) -> list[list[Any]] | None:
-    """The labels along each axis of a pandas object."""
-    if _is_instance(values, "pandas", "Series") or _is_instance(values, "pandas", "DataFrame"):
-        return [list(axis) for axis in values.axes]
-    return None
+def common_labels(*arguments: Any) -> list[Any] | None:
+    """The axes of any pandas objects. Entries are paired by position, so they must agree."""
+    kinds = ("Series", "DataFrame")
+    found = [x.axes for x in arguments if any(_is_instance(x, "pandas", kind) for kind in kinds)]
+    for axes in found[1:]:
+        if not all(x.equals(y) for x, y in zip(axes[::-1], found[0][::-1], strict=False)):
+            raise InputError("the pandas arguments differ in their labels or in their order")
+    return found[0] if found else None

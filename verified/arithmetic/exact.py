@@ -3,6 +3,7 @@
 An exact number is a rational (`mpq`), a constant `Formula`, or one of the floats inf and -inf.
 """
 
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from math import inf
@@ -41,13 +42,16 @@ def exact(value: Any) -> Exact:
         return _read_text(str(value))
     if isinstance(value, Formula):
         return value
-    if isinstance(value, bool):
-        raise InputError(f"{value} is not a number")
+    if isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "f") in "bmM":
+        raise InputError(f"a value of type {type(value).__name__} is not a real number")
+    if getattr(value, "mask", None) is not None and getattr(value, "ndim", 1) == 0 and value.mask:
+        raise InputError("a masked value is ambiguous; use -inf for an unavailable class")
     if isinstance(value, AnyRational):
         return within_limits(mpq(int(value.numerator), int(value.denominator)))
     if isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value):
         return _binary(*value.as_mantissa_exp())
-    if hasattr(value, "_mpf_"):
+    # Others have this attribute too, and Arb's balls give only their midpoint by it.
+    if hasattr(value, "_mpf_") and type(value).__module__.startswith("mpmath"):
         return _read_mpmath(value)
     if hasattr(value, "as_integer_ratio"):  # floats of every width
         if value != value:
@@ -88,6 +92,18 @@ def _binary(mantissa: Any, exponent: int) -> Exact:
     return within_limits(mantissa * mpq(2) ** exponent)
 
 
+def power_base(value: Any) -> Any:
+    """The left operand that the user wrote; call it directly from an `__rpow__` method.
+
+    In Python 3.11 and some later ones, `Fraction.__pow__` rounds itself to a float before it hands
+    the operation on. Taking that float as exact would give a wrong enclosure.
+    """
+    caller = sys._getframe(1).f_back
+    if caller is not None and caller.f_code is Fraction.__pow__.__code__:
+        return caller.f_locals[caller.f_code.co_varnames[0]]
+    return value
+
+
 def is_infinite(x: Exact) -> bool:
     return isinstance(x, float)
 
@@ -103,7 +119,7 @@ def add(x: Exact, y: Exact) -> Exact:
 
 def subtract(x: Exact, y: Exact) -> Exact:
     """x - y, which is 0 for equal formulas. An infinite x stays what it is."""
-    if is_infinite(x):
+    if is_infinite(x) or y == 0:
         return x
     if is_infinite(y):
         return -y

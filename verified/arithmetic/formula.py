@@ -29,6 +29,7 @@ _RATIONAL_OPERATIONS: dict[str, Callable[..., Rational]] = {
     "mul": operator.mul,
     "div": operator.truediv,
 }
+_COSTS = {"exp": 1, "log": 1, "pow": 1, "sin": 2, "cos": 2, "erf": 16}  # at a high precision
 _LONGEST_FOLDED = 1 << 16  # bits; longer rational results stay formulas, which keeps parsing quick
 
 
@@ -108,13 +109,14 @@ def evaluate(formula: Formula, arithmetic: Arithmetic) -> Pair:
 def enclose_formula(formula: Formula, precision: int) -> Pair:
     """Enclose a constant formula to about `precision` bits, raising the working precision.
 
-    Whether a formula is exactly zero cannot be decided in general. Past `MAX_CANCELLED_BITS` the
-    enclosure is returned as it is: valid, but with no relative accuracy.
+    Whether a formula is exactly zero cannot be decided in general. Once the extra bits that its
+    functions share are spent, the enclosure is returned as it is: valid, but perhaps wide.
     """
     target = mpfr_arithmetic(precision)
-    extra = 16
+    cost = sum(_COSTS.get(step, 0) for step in formula.steps if isinstance(step, str))
+    extra, most = 16, max(MAX_CANCELLED_BITS // max(cost, 1), 256)
     while True:
-        last = extra >= MAX_CANCELLED_BITS
+        last = extra == most
         try:
             lower, upper = evaluate(formula, mpfr_arithmetic(precision + extra))
         except DomainError as error:
@@ -124,7 +126,7 @@ def enclose_formula(formula: Formula, precision: int) -> Pair:
             lower, upper = target.down.number(lower), target.up.number(upper)
             if last or is_tight((lower, upper), precision - 3):
                 return lower, upper
-        extra *= 8
+        extra = min(8 * extra, most)
 
 
 def settled(formula: Formula) -> Real:

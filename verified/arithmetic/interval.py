@@ -9,7 +9,7 @@ import gmpy2
 
 from verified.arithmetic.directed import End, Pair
 from verified.arithmetic.errors import InputError, UndecidedError
-from verified.arithmetic.exact import compare, enclose, exact
+from verified.arithmetic.exact import compare, enclose, exact, power_base
 from verified.arithmetic.formula import Formula
 from verified.arithmetic.limits import MAX_CANCELLED_BITS, MAX_DIGITS, MAX_PRECISION, whole_number
 from verified.arithmetic.mpfr import float_down, float_up, mpfr_arithmetic
@@ -86,11 +86,14 @@ class Interval:
     __sub__, __rsub__ = _binary("sub"), _binary("sub", reflected=True)
     __mul__, __rmul__ = _binary("mul"), _binary("mul", reflected=True)
     __truediv__, __rtruediv__ = _binary("div"), _binary("div", reflected=True)
-    __pow__, __rpow__ = _binary("pow"), _binary("pow", reflected=True)
+    __pow__ = _binary("pow")
     exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
     sin, cos, erf = _unary("sin"), _unary("cos"), _unary("erf")
 
     __array_ufunc__ = None  # so that a NumPy scalar on the left hands the operation to us
+
+    def __rpow__(self, other: Any) -> "Interval":
+        return self._apply("pow", self._coerce(power_base(other)), self)
 
     @property
     def width(self) -> End:

@@ -33,6 +33,7 @@ def batch_bounds(utilities: Utilities, scale: Scale, log: bool, threads: int | N
     workers = (
         _processors() if threads is None else whole_number("threads", threads, 1, _MAX_THREADS)
     )
+    utilities.check_radius()  # the kernel checks the ends as it goes
     job = _Job(utilities, scale, log)
     starts = range(0, utilities.rows, job.block_rows)
     if min(workers, len(starts)) <= 1:
@@ -83,7 +84,7 @@ class _Job:
             faults = block.bounds_at(out, ends, self._k, self._log)
         if (faults & INVALID).any():
             self._utilities.check()
-            raise InputError("the utilities or the radius changed while they were being read")
+            raise InputError("the utilities changed while they were being read")
         for row in np.flatnonzero(faults):
             self._run_exactly(start + int(row))
 

@@ -37,9 +37,9 @@ def row_ranges(
     """The range of p, or of log p, for each of `classes`, with ends to a relative 10**-digits."""
     available = [j for j, value in enumerate(upper) if value != -inf]
     positions = {j: position for position, j in enumerate(available)}
+    if scale.upper == 0:  # no utility matters, so any finite ones serve
+        lower = upper = list(map(_finite_member, lower, upper))
     lows, highs = [lower[j] for j in available], [upper[j] for j in available]
-    if scale.upper == 0:  # no utility matters, not even an unbounded one
-        lows = highs = [ZERO] * len(available)
     bits = bits_for(digits)
 
     @cache
@@ -61,6 +61,11 @@ def row_ranges(
             Witness(Corner(i, upper[i], lower), for_users(k_greatest)),
             converged,
         )
+
+
+def _finite_member(lower: Exact, upper: Exact) -> Exact:
+    """A finite number in the interval; -inf for a masked class."""
+    return upper if upper != inf else lower if lower != -inf else ZERO
 
 
 _Extreme = tuple[Pair, Exact]  # an enclosure, and the k that reaches it

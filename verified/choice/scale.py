@@ -1,6 +1,7 @@
 """The scale k, or the temperature 1/k, as an exact interval."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from verified.arithmetic.errors import InputError
@@ -30,7 +31,7 @@ def read_scale(k: Any, temperature: Any) -> Scale:
 
 def _read(name: str, value: Any) -> Scale:
     is_pair = isinstance(value, Sequence | Interval) and not isinstance(value, str | bytes)
-    ends = list(value) if is_pair or getattr(value, "shape", None) else [value, value]
+    ends = list(islice(value, 3)) if is_pair or getattr(value, "shape", None) else [value, value]
     if len(ends) != 2:
         raise InputError(f"{name} must be a number or a pair (lower, upper)")
     try:

@@ -1,6 +1,6 @@
 """A batch of utility intervals as the user gave them: read, checked, and served row by row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from math import inf, prod
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from verified.arithmetic.arrays import (
     ExactArray,
     as_array,
-    axis_labels,
+    common_labels,
     exact_array,
     exact_list,
     fits_float64,
@@ -67,6 +67,7 @@ class Utilities:
 
     def check(self) -> None:
         """Raise `InputError` at the first place where this is no problem."""
+        self.check_radius()
         lower, upper = self.lower, self.upper
         if not lower.size:
             return
@@ -81,6 +82,13 @@ class Utilities:
         if masked.any() and (empty := masked.all(axis=-1)).any():
             row = _row_name(_first(empty))
             raise InputError(f"{row + ': ' if row else ''}no class is available; all are -inf")
+
+    def check_radius(self) -> None:
+        if (radius := self.radius) is not None:
+            bad = _NOT_A_RADIUS(radius) if radius.dtype == object else ~(radius >= 0)
+            if bad.any():
+                place = _radius_place(radius, _first(bad), self.names)
+                raise InputError(f"{place}: it must be a number that is not negative")
 
     def _as_objects(self, array: ExactArray) -> ExactArray:
         if array.dtype == object:
@@ -124,10 +132,10 @@ def read_utilities(
     classes = first.shape[axis]
     if not 0 < classes <= MAX_CLASSES:
         raise InputError(f"a row needs from 1 to {MAX_CLASSES:,} classes, not {classes:,}")
-    labels = _common_labels(lower, upper, radius)
+    labels = common_labels(lower, upper, radius)
     if names is None and labels and len(labels) == first.ndim:
         names = labels[axis]
-    if isinstance(names, str):
+    if isinstance(names, str | Set) or not isinstance(names, Iterable | None):
         raise InputError("names must be a list, with one entry for each class")
     texts = None if names is None else tuple(map(str, names))
     if texts is not None and len(texts) != classes:
@@ -142,15 +150,6 @@ def read_utilities(
     return Utilities(lows, highs, radii, axis, texts)
 
 
-def _common_labels(*arguments: Any) -> list[list[Any]] | None:
-    """Entries are paired by position, so pandas arguments must agree on their labels."""
-    found = [labels for labels in map(axis_labels, arguments) if labels]
-    for labels in found[1:]:
-        if any(x != y for x, y in zip(reversed(labels), reversed(found[0]), strict=False)):
-            raise InputError("the pandas arguments differ in their labels or in their order")
-    return found[0] if found else None
-
-
 def _read_radius(
     radius: Any, shape: tuple[int, ...], axis: int, names: tuple[str, ...] | None
 ) -> ExactArray:
@@ -161,11 +160,11 @@ def _read_radius(
     ):
         raise InputError(f"radius has shape {array.shape}, which does not broadcast to {shape}")
 
-    def place(index: tuple[int, ...]) -> str:
-        return "radius" if array.size == 1 else f"radius of {_place(index, names)}"
+    moved = np.moveaxis(array.reshape(padded), axis, -1)
+    return exact_array(moved, lambda index: _radius_place(moved, index, names))
 
-    radii = exact_array(np.moveaxis(array.reshape(padded), axis, -1), place)
-    bad = _NOT_A_RADIUS(radii) if radii.dtype == object else ~(radii >= 0)
-    if bad.any():
-        raise InputError(f"{place(_first(bad))}: it must be a number that is not negative")
-    return radii
+
+def _radius_place(
+    radius: NDArray[Any], index: tuple[int, ...], names: tuple[str, ...] | None
+) -> str:
+    return "radius" if radius.size == 1 else f"radius of {_place(index, names)}"

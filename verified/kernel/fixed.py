@@ -47,18 +47,15 @@ def _survey(rows: Rows) -> tuple[Lanes, Lanes, Mask]:
 
 
 @routine
-def _overflows(rows: Rows, k: SplitK, log: bool) -> Mask:
-    """Whether a difference of finite ends may overflow where that would matter."""
-    rise = fall = splat(0.0)
-    tiny_k = 0.0 < k[0] < LEAST_ORDINARY_K
-    if log or tiny_k:
+def _overflows(rows: Rows, k: SplitK) -> Mask:
+    """Whether k is so small that ends have weight although their difference may overflow."""
+    size = splat(0.0)
+    if 0.0 < k[0] < LEAST_ORDINARY_K:
         for ends in (rows.lower, rows.upper):
             for i in range(0, rows.length, WIDTH):
-                end = load(ends, i, rows.length)
-                end = select(absolute(end) < inf, end, 0.0)
-                rise, fall = maximum(rise, end), maximum(fall, -end)
-    span = row_maximum(rise, rows.stacked) + row_maximum(fall, rows.stacked)
-    return span >= (2.0**1022 if tiny_k else inf)  # a tiny k also needs the error of a difference
+                end = absolute(load(ends, i, rows.length))
+                size = maximum(size, select(end < inf, end, 0.0))
+    return row_maximum(size, rows.stacked) >= 2.0**1021
 
 
 @inline
@@ -117,7 +114,7 @@ def fixed_bounds(
             if stacked:
                 _unstack(rows, narrow, n, worst, best)
         if narrow != present:
-            exotic, invalid = as_bits(_overflows(rows, k, log)), as_bits(~valid)
+            exotic, invalid = as_bits(_overflows(rows, k)), as_bits(~valid)
             for lane in range(count):
                 faults[first + lane] |= (exotic >> lane & 1) * EXOTIC
                 faults[first + lane] |= (invalid >> lane & 1) * INVALID

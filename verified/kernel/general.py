@@ -65,11 +65,12 @@ def _odds(
     leads = opposite == field.first
     strongest = select(leads, field.second, field.first)
     factor = select(leads, field.rest, field.total - _weight(opposite, field.first, k))
-    gap = strongest - own
+    gap, half = strongest - own, 0.5 * strongest - 0.5 * own  # halving is exact if gap overflows
+    lag = select(gap < inf, k[0] * gap, select(half < inf, 2.0 * (k[0] * half), inf))
     ratio = _weight(minimum(own, strongest), maximum(own, strongest), k)
     # The strongest rival alone makes the factor 1. It is computed as less only by rounding, or
     # where that rival is infinite, and then the ratio of 0 decides.
-    return strongest > own, select(gap == inf, inf, k[0] * gap), ratio, maximum(factor, 1.0)
+    return strongest > own, lag, ratio, maximum(factor, 1.0)
 
 
 @routine

@@ -88,6 +88,8 @@ def build_pieces(
     piece keeps has s z <= 17. If floats cannot hold the pieces, the result is 0.
     """
     top = ordered[n - 1]
+    if start < _LEAST_K and start * (top - ordered[0]) < _LUMPED:
+        start = 0.0  # a longer interval, which changes no weight by as much as a rounding
     if top - ordered[0] == inf or 0.0 < start < _LEAST_K:
         return 0
     left, first, last = start, 0, 0  # the ends from `first` to `last` are expanded
