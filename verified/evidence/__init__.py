@@ -1,0 +1,1 @@
+"""Reasons to trust a result: cross-checks, certificates and audits."""

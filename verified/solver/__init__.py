@@ -1,0 +1,1 @@
+"""Generic interval branch-and-bound. It knows nothing of softmax."""
