@@ -1,0 +1,18 @@
+"""The answer to a yes/no question."""
+
+from enum import Enum
+from typing import NoReturn
+
+
+class Verdict(Enum):
+    """Proved, refuted, or undecided within the precision and the budget that were allowed."""
+
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a verdict has three values; write `verdict is Verdict.PROVED`")
+
+    def __str__(self) -> str:
+        return self.value
