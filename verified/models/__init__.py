@@ -1,0 +1,1 @@
+"""Fitted choice models: linear utilities, shares, verified fits and rankings."""
