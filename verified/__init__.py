@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from verified.arithmetic.interval import Interval as Interval
     from verified.arithmetic.results import Bounds as Bounds
     from verified.arithmetic.results import Range as Range
+    from verified.arithmetic.verdict import Verdict as Verdict
     from verified.choice.softmax import Softmax as Softmax
     from verified.choice.softmax import softmax_bounds as softmax_bounds
     from verified.choice.witness import Witness as Witness
@@ -23,6 +24,7 @@ _NAMES = {
     "arithmetic.errors": ["DomainError", "FloatModeError", "InputError", "UndecidedError"],
     "arithmetic.interval": ["Interval"],
     "arithmetic.results": ["Bounds", "Range"],
+    "arithmetic.verdict": ["Verdict"],
     "choice.softmax": ["Softmax", "softmax_bounds"],
     "choice.witness": ["Witness"],
 }
