@@ -64,6 +64,10 @@ def _is_tensor(value: object) -> bool:
     return _is_instance(value, "torch", "Tensor")
 
 
+def is_dask_array(value: object) -> bool:
+    return _is_instance(value, "dask.array", "Array")
+
+
 def _from_torch(tensor: Any) -> NDArray[Any]:
     torch = sys.modules["torch"]
     if tensor.device.type != "cpu":

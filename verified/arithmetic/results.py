@@ -22,6 +22,8 @@ class Bounds(NamedTuple):
 
     def __repr__(self) -> str:
         def show(name: str, values: Floats, text: Callable[[float, int], str]) -> str:
+            if not isinstance(values, np.ndarray):  # a lazy array, which must not be computed
+                return name + repr(values)
             formatter: Any = {"all": lambda x: text(float(x), 8)}
             return name + np.array2string(values, separator=", ", prefix=name, formatter=formatter)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
+from verified.arithmetic.arrays import is_dask_array
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import Exact, for_users
 from verified.arithmetic.float_mode import in_default_mode
@@ -148,13 +150,31 @@ def softmax_bounds(
     temperature: Any = None,
     axis: int = -1,
     names: Iterable[Any] | None = None,
+    log: bool = False,
     threads: int | None = None,
 ) -> Bounds:
-    """`Softmax(...).bounds(threads)` in one call, which spares a pass over the input."""
-    utilities = read_utilities(lower, upper, radius, axis, names)
-    if not utilities.needs_no_rounding or (upper is not None and radius is not None):
+    """`Softmax(...).bounds(threads)` in one call, which spares a pass over the input.
+
+    With `log` it is `log_bounds`. Dask arrays give lazy Dask arrays with the very same values.
+    """
+    run = partial(_checked_on_kernel, scale=read_scale(k, temperature), log=log)
+    if any(map(is_dask_array, (lower, upper, radius))):
+        from verified.choice.lazy import lazy_bounds
+
+        # Dask runs the blocks side by side already.
+        run = partial(run, threads=1 if threads is None else threads)
+        return lazy_bounds(run, lower, upper, radius, axis, names)
+    return run(read_utilities(lower, upper, radius, axis, names), threads=threads)
+
+
+@in_default_mode
+def _checked_on_kernel(
+    utilities: Utilities, scale: Scale, log: bool, threads: int | None
+) -> Bounds:
+    widens_ends = utilities.radius is not None and utilities.upper is not utilities.lower
+    if widens_ends or not utilities.needs_no_rounding:
         utilities.check()  # the kernel checks too, but rounding or widening could hide a fault
-    return _on_kernel(utilities, read_scale(k, temperature), log=False, threads=threads)
+    return _on_kernel(utilities, scale, log, threads)
 
 
 @in_default_mode

@@ -1,9 +1,9 @@
 """A batch of utility intervals as the user gave them: read, checked, and served row by row."""
 
-from collections.abc import Iterable, Set
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass
 from math import inf, prod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, add, compare, subtract
 from verified.arithmetic.limits import MAX_CLASSES, whole_number
 
+# Where a batch is a block of a larger one: from a row's index in the block to that in the whole.
+WholeIndex: TypeAlias = Callable[[tuple[int, ...]], tuple[int, ...]]
+
 
 @dataclass(frozen=True, slots=True)
 class Utilities:
@@ -33,6 +36,7 @@ class Utilities:
     radius: ExactArray | None
     axis: int  # where the classes were in the user's arrays
     names: tuple[str, ...] | None
+    whole: WholeIndex = tuple
 
     @property
     def rows(self) -> int:
@@ -52,9 +56,7 @@ class Utilities:
         radius = self.radius
         if radius is not None:
             radius = np.broadcast_to(radius, self.lower.shape)[index]
-        return replace(
-            self, lower=self.lower[index], upper=self.upper[index], radius=radius, axis=0
-        )
+        return Utilities(self.lower[index], self.upper[index], radius, 0, self.names)
 
     def exact_ends(self, number: int) -> tuple[list[Exact], list[Exact]]:
         """The lower and upper ends in one row, with the radius applied exactly."""
@@ -80,14 +82,14 @@ class Utilities:
         self._refuse(lower == inf, "a utility cannot be +inf; only an upper end can")
         masked = upper == -inf
         if masked.any() and (empty := masked.all(axis=-1)).any():
-            row = _row_name(_first(empty))
+            row = _row_name(self.whole(_first(empty)))
             raise InputError(f"{row + ': ' if row else ''}no class is available; all are -inf")
 
     def check_radius(self) -> None:
         if (radius := self.radius) is not None:
             bad = _NOT_A_RADIUS(radius) if radius.dtype == object else ~(radius >= 0)
             if bad.any():
-                place = _radius_place(radius, _first(bad), self.names)
+                place = _radius_place(radius, _first(bad), self.names, self.whole)
                 raise InputError(f"{place}: it must be a number that is not negative")
 
     def _as_objects(self, array: ExactArray) -> ExactArray:
@@ -98,7 +100,7 @@ class Utilities:
 
     def _refuse(self, where: NDArray[Any], cause: str) -> None:
         if where.any():
-            raise InputError(f"{_place(_first(where), self.names)}: {cause}")
+            raise InputError(f"{_place(_first(where), self.names, self.whole)}: {cause}")
 
 
 _ABOVE = np.frompyfunc(lambda x, y: compare(x, y) == 1, 2, 1)
@@ -113,13 +115,18 @@ def _row_name(index: tuple[int, ...]) -> str:
     return f"row {index[0] if len(index) == 1 else index}" if index else ""
 
 
-def _place(index: tuple[int, ...], names: tuple[str, ...] | None) -> str:
+def _place(index: tuple[int, ...], names: tuple[str, ...] | None, whole: WholeIndex) -> str:
     name = f"class {index[-1]}" + (f" ({quoted(names[index[-1]])})" if names else "")
-    return f"{_row_name(index[:-1])}, {name}" if index[:-1] else name
+    return f"{_row_name(row)}, {name}" if (row := whole(index[:-1])) else name
 
 
 def read_utilities(
-    lower: Any, upper: Any, radius: Any, axis: int, names: Iterable[Any] | None
+    lower: Any,
+    upper: Any,
+    radius: Any,
+    axis: int,
+    names: Iterable[Any] | None,
+    whole: WholeIndex = tuple,
 ) -> Utilities:
     """Read the arguments of `Softmax`. The caller has yet to `check` the result."""
     first = as_array(lower)
@@ -142,16 +149,16 @@ def read_utilities(
         raise InputError(f"there are {len(texts)} names for {classes} classes")
 
     def read(array: NDArray[Any]) -> ExactArray:
-        return exact_array(np.moveaxis(array, axis, -1), lambda index: _place(index, texts))
+        return exact_array(np.moveaxis(array, axis, -1), lambda index: _place(index, texts, whole))
 
     lows = read(first)
     highs = lows if upper is None else read(last)
-    radii = None if radius is None else _read_radius(radius, first.shape, axis, texts)
-    return Utilities(lows, highs, radii, axis, texts)
+    radii = None if radius is None else _read_radius(radius, first.shape, axis, texts, whole)
+    return Utilities(lows, highs, radii, axis, texts, whole)
 
 
 def _read_radius(
-    radius: Any, shape: tuple[int, ...], axis: int, names: tuple[str, ...] | None
+    radius: Any, shape: tuple[int, ...], axis: int, names: tuple[str, ...] | None, whole: WholeIndex
 ) -> ExactArray:
     array = as_array(radius)
     padded = (1,) * (len(shape) - array.ndim) + array.shape
@@ -161,10 +168,10 @@ def _read_radius(
         raise InputError(f"radius has shape {array.shape}, which does not broadcast to {shape}")
 
     moved = np.moveaxis(array.reshape(padded), axis, -1)
-    return exact_array(moved, lambda index: _radius_place(moved, index, names))
+    return exact_array(moved, lambda index: _radius_place(moved, index, names, whole))
 
 
 def _radius_place(
-    radius: NDArray[Any], index: tuple[int, ...], names: tuple[str, ...] | None
+    radius: NDArray[Any], index: tuple[int, ...], names: tuple[str, ...] | None, whole: WholeIndex
 ) -> str:
-    return "radius" if radius.size == 1 else f"radius of {_place(index, names)}"
+    return "radius" if radius.size == 1 else f"radius of {_place(index, names, whole)}"
