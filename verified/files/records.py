@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from typing import NamedTuple
-from unicodedata import normalize
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, compare, exact
 from verified.files.cases import FIELDS, NUMBER_FIELDS, Case, Contents, find_fields
 from verified.files.table import Row, read_table
-from verified.files.text import located
+from verified.files.text import located, loosely
 
 _TOTALS = ("total", "totals", "grand total")
 
@@ -46,7 +45,7 @@ def read_table_cases(text: str, decimal: str | None = None) -> Contents:
         return Record(fields, lambda field: table.place(row, columns[field]))
 
     last = record(table.rows[-1])
-    if _loosely(last.fields.get("name", "")) in _TOTALS:
+    if loosely(last.fields.get("name", "")) in _TOTALS:
         raise last.error(
             "name", "this looks like a total; remove it, or move it up if it is a class"
         )
@@ -71,15 +70,11 @@ def cases_from(records: Iterable[Record]) -> list[Case]:
     return [_case(label, group) for label, group in groups.items()]
 
 
-def _loosely(label: str) -> str:
-    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".:")
-
-
 def _refuse_lookalikes(groups: Mapping[str | None, Mapping[str, Record]]) -> None:
     """A slip in one label would split a case in two, and change every bound in it."""
     seen: dict[str, str] = {}
     for label, group in groups.items():
-        if label is not None and (other := seen.setdefault(_loosely(label), label)) != label:
+        if label is not None and (other := seen.setdefault(loosely(label), label)) != label:
             raise next(iter(group.values())).error(
                 "case",
                 f"{quoted(label)} and {quoted(other)} may be one case; "

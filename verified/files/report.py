@@ -16,12 +16,16 @@ from verified.arithmetic.mpfr import float_down, float_up
 from verified.arithmetic.printing import text_down, text_up
 from verified.files.text import printable, spreadsheet_text
 
-Kind: TypeAlias = Literal["text", "lower", "upper"]
+Kind: TypeAlias = Literal["text", "lower", "upper", "near"]
 
 FLOAT_DIGITS = 17
 _BATCH = 1000  # rows
 _WIDEST_LABEL = 72  # a longer one pushes its own row out, and not the whole column
-_PRINT = {"lower": text_down, "upper": text_up}
+_PRINT: dict[str, Callable[[End, int], str]] = {
+    "lower": text_down,
+    "upper": text_up,
+    "near": lambda value, digits: f"{value:.{min(digits, FLOAT_DIGITS)}g}",
+}
 _TO_FLOAT = {"lower": float_down, "upper": float_up}
 
 
@@ -29,6 +33,7 @@ _TO_FLOAT = {"lower": float_down, "upper": float_up}
 class Report:
     """`rows` hold a string for each text column, and a float or `mpfr` for each bound.
 
+    A "near" column holds floats that are no bounds, and are rounded to nearest.
     A row may end in a mapping of details. Only JSON shows those, and the report's `facts`.
     """
 

@@ -49,21 +49,24 @@ class Table:
         1,234 may be a thousand or about one. It is read only if `mark`, the decimal mark, is
         given, or the other numbers show it.
         """
-        if mark:
-            decimal = {mark}
-        else:
-            shown = _decimal_marks(row.cells[column] for row in self.rows for column in columns)
-            usual = set() if shown or self.delimiter == ";" else {"."}
-            decimal = shown if len(shown) == 1 else usual
+        decimal = self.decimal_marks((row.cells[at] for row in self.rows for at in columns), mark)
         rows = []
         for row in self.rows:
             cells = row.cells.copy()
             for column in columns:
-                if fault := _number_fault(cells[column], decimal, stated=bool(mark)):
+                if fault := number_fault(cells[column], decimal, stated=bool(mark)):
                     raise InputError(f"{self.place(row, column)}: {fault}")
                 cells[column] = cells[column].replace(",", ".")
             rows.append(Row(row.line, cells))
         return Table(self.header, rows, self.delimiter)
+
+    def decimal_marks(self, numbers: Iterable[str], mark: str | None) -> set[str]:
+        """The mark that is sure to be decimal in these cells, if there is one."""
+        if mark:
+            return {mark}
+        shown = _decimal_marks(numbers)
+        usual = set() if shown or self.delimiter == ";" else {"."}
+        return shown if len(shown) == 1 else usual
 
 
 def _decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -75,7 +78,7 @@ def _decimal_marks(cells: Iterable[str]) -> set[str]:
     }
 
 
-def _number_fault(cell: str, decimal: set[str], stated: bool) -> str | None:
+def number_fault(cell: str, decimal: set[str], stated: bool) -> str | None:
     for pattern, doubt in _FALSE_FORMULAS.items():
         if pattern.fullmatch(cell):
             return f"{quoted(cell)} {doubt}"
@@ -149,6 +152,8 @@ def _find_header(lines: list[str], headings: Collection[str]) -> tuple[int, str]
 
 def _fitted(row: Row, header: Row, delimiter: str) -> Row:
     width = len(header.cells)
+    if len(row.cells) == width and header.cells[-1]:
+        return row
     # Between commas, a spare empty cell may have been pushed there by a decimal comma.
     may_be_split = delimiter == "," and any(
         re.fullmatch(r"[+-]?[0-9]+,[0-9]+", f"{left},{right}")

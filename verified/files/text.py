@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from unicodedata import normalize
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.literal import DECIMAL
@@ -34,6 +35,11 @@ def spreadsheet_text(text: str) -> str:
     text = printable(text)
     runs = text.lstrip().startswith(("=", "+", "-", "@")) and not DECIMAL.fullmatch(text)
     return f"'{text}" if runs else text
+
+
+def loosely(label: str) -> str:
+    """A label without the differences that are likely to be slips."""
+    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".:")
 
 
 def listed(names: Iterable[str]) -> str:
