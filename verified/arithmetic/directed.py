@@ -5,6 +5,7 @@ argument that reaches outside the domain of f raises `DomainError`. An infinite 
 unbounded side, so 0 · inf is 0. If the back end rounds correctly, the result is the tightest one.
 """
 
+from math import inf
 from typing import Any, Protocol, TypeAlias
 
 from verified.arithmetic.errors import DomainError
@@ -20,6 +21,9 @@ class Rounding(Protocol):
 
     def number(self, value: Any) -> End:
         """Round an int, a float, an `mpq` or an `mpfr`."""
+
+    def export(self, x: End) -> End:
+        """The same number as an `mpfr`."""
 
     def pi(self) -> End: ...
     def neg(self, x: End) -> End: ...
@@ -63,6 +67,12 @@ class Arithmetic:
             return self.neg(x)
         return self.zero[0], max(self.up.neg(x[0]), x[1])
 
+    def min(self, x: Pair, y: Pair) -> Pair:
+        return min(x[0], y[0]), min(x[1], y[1])
+
+    def max(self, x: Pair, y: Pair) -> Pair:
+        return max(x[0], y[0]), max(x[1], y[1])
+
     def add(self, x: Pair, y: Pair) -> Pair:
         return self.down.add(x[0], y[0]), self.up.add(x[1], y[1])
 
@@ -89,6 +99,10 @@ class Arithmetic:
             return down(b, c), up(a, c)
         return min(down(a, d), down(b, c)), max(up(a, c), up(b, d))
 
+    def square(self, x: Pair) -> Pair:
+        least, greatest = self.abs(x)
+        return self.down.mul(least, least), self.up.mul(greatest, greatest)
+
     def div(self, x: Pair, y: Pair) -> Pair:
         (a, b), (c, d) = x, y
         if c > 0:
@@ -97,13 +111,24 @@ class Arithmetic:
             return self.down.div(b, d if b >= 0 else c), self.up.div(a, c if a >= 0 else d)
         raise DomainError("division by zero", everywhere=c == d)
 
+    def part(self, x: Pair, y: Pair) -> Pair:
+        """x / (x + y), with the same x above and below. It is sound, but not the tightest."""
+        (a, b), (c, d) = x, y
+        down, up = self.down, self.up
+        if a < 0 or c < 0 or not (a or c):
+            return self.div(x, self.add(x, y))
+        # With x, y >= 0 it rises with x, falls with y, and is at most 1. Neither sum is 0.
+        lower = down.div(a, up.add(a, d))
+        return lower, self.one[1] if b == inf else up.div(b, down.add(b, c))
+
     def pow(self, x: Pair, y: Pair) -> Pair:
         """x ** y. A negative base needs an exponent that is one whole number; 0 ** 0 is 1."""
         whole = y[0] == y[1] and y[0].is_integer()
         if y[0] < 0 and x[0] <= 0 <= x[1]:
             raise DomainError("a negative power of zero", everywhere=x[0] == x[1] and y[1] < 0)
         if x[0] < 0 and not whole:
-            raise DomainError("a fractional power of a negative number", x[1] < 0 and y[0] == y[1])
+            everywhere = x[1] < 0 and (y[0] == y[1] or _is_between_whole_numbers(y))
+            raise DomainError("a fractional power of a negative number", everywhere)
         # On each side of x = 0 the power is monotone in either argument, so its extremes are at
         # corners. A zero end is made +0, whose powers are never -0.
         bases = {end for end in x if end} | ({self.zero[0]} if x[0] <= 0 <= x[1] else set())
@@ -162,3 +187,8 @@ class Arithmetic:
             least if first[0] < 0 < last[1] else min(values[0][0], values[1][0]),
             greatest if first[1] > 0 > last[0] else max(values[0][1], values[1][1]),
         )
+
+
+def _is_between_whole_numbers(x: Pair) -> bool:
+    first, last = float(x[0]), float(x[1])  # rounding may reach a whole number, but not pass one
+    return first % 1 > 0 and last % 1 > 0 and first // 1 == last // 1

@@ -24,7 +24,9 @@ def _unary(name: str) -> Callable[["Interval"], "Interval"]:
 
 
 def _binary(name: str, reflected: bool = False) -> Callable[["Interval", Any], "Interval"]:
-    def method(self: "Interval", other: Any) -> "Interval":
+    def method(self: "Interval", other: Any) -> Any:
+        if getattr(other, "takes_intervals", False):  # the solver's expressions
+            return NotImplemented
         operand = self._coerce(other)
         return self._apply(name, *((operand, self) if reflected else (self, operand)))
 

@@ -33,6 +33,9 @@ class _MpfrRounding:
             value = from_float(value)
         return gmpy2.mpfr(value, self._precision, self._context)
 
+    def export(self, x: End) -> End:
+        return x
+
 
 @lru_cache(maxsize=64)
 def mpfr_arithmetic(precision: int) -> Arithmetic:

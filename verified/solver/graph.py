@@ -1,0 +1,146 @@
+"""A function as a list of steps, in which each repeated term stands once. No walk recurses."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.parser import parse_function
+from verified.solver.expression import Expression, TracingError, apply, as_expression
+
+Function: TypeAlias = Callable[[Any], Any] | str
+
+_TRACING = ContextVar("tracing", default=False)
+_COMMUTATIVE = ("add", "mul", "min", "max")
+
+
+class Step(NamedTuple):
+    """A leaf as in `Expression`, or a method of `Arithmetic` on the results of earlier steps."""
+
+    name: str
+    operands: tuple[int, ...] = ()
+    value: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """The first steps are the variables, in the order of `names`. Step `output` is the result."""
+
+    names: tuple[str, ...]
+    steps: tuple[Step, ...]
+    output: int
+
+    def negated(self) -> "Graph":
+        return Graph(self.names, (*self.steps, Step("neg", (self.output,))), len(self.steps))
+
+    def up_to(self, output: int) -> "Graph":
+        """The function that one step computes, without the steps that it does not need."""
+        needed = {*range(len(self.names)), output}
+        for index in range(output, -1, -1):
+            if index in needed:
+                needed.update(self.steps[index].operands)
+        places = {old: new for new, old in enumerate(sorted(needed))}
+        steps = tuple(
+            Step(name, tuple(places[j] for j in operands), value)
+            for name, operands, value in map(self.steps.__getitem__, places)
+        )
+        return Graph(self.names, steps, places[output])
+
+    def variables_used(self) -> set[int]:
+        used = {self.output}.union(*(step.operands for step in self.steps))
+        return {index for index in used if index < len(self.names)}
+
+
+def is_tracing() -> bool:
+    """Whether the caller runs inside a function that `trace` has called."""
+    return _TRACING.get()
+
+
+@in_default_mode
+def trace(function: Function, names: Sequence[str]) -> Graph:
+    """The graph of a formula in `names`, or of a callable that takes the tuple of variables."""
+    variables = tuple(Expression("variable") for _ in names)
+    if isinstance(function, str):
+        try:
+            result = parse_function(function, dict(zip(names, variables, strict=True)), apply)
+        except InputError as error:
+            raise InputError(f"cannot read {quoted(function)}: {error}") from None
+    elif callable(function):
+        token = _TRACING.set(True)
+        try:
+            result = function(variables)
+        finally:
+            _TRACING.reset(token)
+    else:
+        raise InputError("the function must be a callable, or a formula as text")
+    try:
+        root = as_expression(result)
+    except InputError as error:
+        raise InputError(f"the function must return one number: {error}") from None
+    return _with_parts(_flattened(root, variables, tuple(names)))
+
+
+def _flattened(root: Expression, variables: Sequence[Expression], names: tuple[str, ...]) -> Graph:
+    steps = {Step("variable", value=index): index for index in range(len(names))}
+    places = {id(variable): index for index, variable in enumerate(variables)}
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if id(node) in places:
+            continue
+        if node.name == "variable":
+            raise TracingError("the function uses a variable from another call of the solver")
+        if waiting := [operand for operand in node.operands if id(operand) not in places]:
+            pending += [node, *waiting]
+            continue
+        name, operands = node.name, tuple(places[id(operand)] for operand in node.operands)
+        if name in _COMMUTATIVE:
+            operands = tuple(sorted(operands))
+        if (name == "mul" and operands[0] == operands[1]) or (name == "pow" and node.operands[1].value == 2):
+            name, operands = "square", operands[:1]
+        # An Interval stands for an unknown member, so two equal ones need not be the same number.
+        value = (*node.value, len(steps)) if name == "interval" else node.value
+        places[id(node)] = steps.setdefault(Step(name, operands, value), len(steps))
+    return Graph(names, tuple(steps), places[id(root)])
+
+
+def _with_parts(graph: Graph) -> Graph:
+    """Turn x / (a + x + b) into the one operation part(x, a + b), which reads x once.
+
+    Intervals forget that the two x are equal. Where x is most of the sum, that hides even the sign
+    of the derivative. A sum that something else uses is left alone, so the graph never grows.
+    """
+    old = graph.steps
+    uses = Counter(j for step in old for j in step.operands)
+    steps: list[Step] = []
+    places: list[int] = []
+    for name, operands, value in old:
+        terms, pending = [], [operands[1]] if name == "div" else []
+        while pending:
+            j = pending.pop()
+            if old[j].name == "add" and uses[j] == 1:
+                pending += old[j].operands
+            else:
+                terms.append(j)
+        candidates = operands[:1]
+        if terms and old[operands[0]].name in ("neg", "mul"):
+            candidates += old[operands[0]].operands
+        shared = next((j for j in candidates if j in terms), None) if len(terms) > 1 else None
+        if shared is not None:
+            terms.remove(shared)
+            rest = places[terms.pop()]
+            for j in terms:
+                steps.append(Step("add", (rest, places[j])))
+                rest = len(steps) - 1
+            steps.append(Step("part", (places[shared], rest)))
+            if shared != operands[0]:  # c x / (x + y) is c part(x, y), and likewise for -x
+                factors = [places[j] for j in old[operands[0]].operands]
+                factors[factors.index(places[shared])] = len(steps) - 1
+                steps.append(Step(old[operands[0]].name, tuple(factors)))
+        else:
+            steps.append(Step(name, tuple(places[j] for j in operands), value))
+        places.append(len(steps) - 1)
+    return Graph(graph.names, tuple(steps), places[graph.output]).up_to(places[graph.output])
