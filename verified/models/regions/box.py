@@ -1,0 +1,142 @@
+"""An interval for each coordinate."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from gmpy2 import mpq
+
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.exact import Exact, add, compare, exact, for_users, subtract
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.formula import combine
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray
+from verified.models.regions.quantile import normal_radius, percent, read_level
+from verified.models.regions.reading import Coordinates
+
+
+class Box:
+    """The points with `lower[k] <= x[k] <= upper[k]`. The ends are exact, and may be equal.
+
+    Without `upper` the box is one point. `radius`, a number or one for each coordinate, widens
+    both ends. `names` default to the labels of a pandas argument.
+    """
+
+    is_round = False
+
+    @in_default_mode
+    def __init__(
+        self,
+        lower: Any,
+        upper: Any = None,
+        *,
+        radius: Any = None,
+        names: Iterable[Any] | None = None,
+    ) -> None:
+        coordinates = Coordinates(lower, (upper, radius), names)
+        low = coordinates.read(lower, "the lower end")
+        high = low if upper is None else coordinates.read(upper, "the upper end")
+        for index, order in enumerate(map(compare, low, high)):
+            if order not in (-1, 0):
+                cause = "is above" if order else "cannot be told from"
+                raise InputError(f"the lower end of {coordinates.place(index)} {cause} its upper")
+        if radius is not None:
+            radii = coordinates.read_sizes(radius, "the radius")
+            low, high = list(map(subtract, low, radii)), list(map(add, high, radii))
+        self._fill(coordinates, low, high, [0] * len(low), None)
+
+    @classmethod
+    @in_default_mode
+    def from_standard_errors(
+        cls, center: Any, errors: Any, level: Any = 0.95, *, names: Iterable[Any] | None = None
+    ) -> Self:
+        """The normal confidence interval of each coordinate alone: `center ± z * errors`.
+
+        z is irrational. `lower`, `upper` and witnesses use a z that is less by a relative 1e-21 at
+        most, and bounds use one that is greater.
+        """
+        coordinates = Coordinates(center, (errors,), names)
+        middle = coordinates.read(center, "the center")
+        sizes = coordinates.read_sizes(errors, "the standard error")
+        level = read_level(level)
+        least, most = map(exact, normal_radius(level, 1))
+        radii = [combine("mul", least, size) for size in sizes]
+        margins = [combine("mul", most - least, size) for size in sizes]
+        low, high = list(map(subtract, middle, radii)), list(map(add, middle, radii))
+        self = object.__new__(cls)
+        self._fill(coordinates, low, high, margins, level)
+        return self
+
+    def _fill(
+        self,
+        coordinates: Coordinates,
+        low: list[Exact],
+        high: list[Exact],
+        margins: list[Exact],
+        level: Exact | None,
+    ) -> None:
+        """The box holds [low, high], and reaches past it by at most `margins` on both sides."""
+        self._coordinates, self._low, self._high, self._level = coordinates, low, high, level
+        self._ends = IntervalArray(
+            coordinates.enclose(map(subtract, low, margins), "the lower end").lower,
+            coordinates.enclose(map(add, high, margins), "the upper end").upper,
+        )
+        radii = [combine("div", width, mpq(2)) for width in map(subtract, high, low)]
+        self._center = coordinates.enclose(map(add, low, radii), "the center")
+        self._radius = IntervalArray(
+            coordinates.enclose(radii, "the radius").lower,
+            coordinates.enclose(map(add, radii, margins), "the radius").upper,
+        )
+
+    @property
+    def dimension(self) -> int:
+        return self._coordinates.count
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self._coordinates.names
+
+    @property
+    def lower(self) -> tuple[Any, ...]:
+        return tuple(map(for_users, self._low))
+
+    @property
+    def upper(self) -> tuple[Any, ...]:
+        return tuple(map(for_users, self._high))
+
+    def bounds(self) -> Bounds:
+        """The range of each coordinate, rounded outward."""
+        return self._ends.bounds()
+
+    def describe(self) -> str:
+        """What was assumed, in one line."""
+        count = self.dimension
+        if self._level is None:
+            if self._low == self._high:
+                return "a single point"
+            return f"a box of {count} intervals" if count > 1 else "an interval"
+        level = percent(self._level)
+        if count == 1:
+            return f"a {level} interval"
+        return f"a box of {count} separate {level} intervals, which is not a {level} region"
+
+    def __repr__(self) -> str:
+        return f"<Box: {self.describe()}>"
+
+    def pull_back(self, slopes: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
+        """b and A such that `slopes @ x` is b + A z, for z in the cube [-1, 1]^dimension.
+
+        One choice within the intervals covers the region, and one is the map of `point`.
+        """
+        return (slopes * self._center).sum(axis=-1), slopes * self._radius
+
+    def point(self, z: Floats) -> tuple[Any, ...]:
+        """The exact point of the box that stands for a point of the cube."""
+
+        def between(low: Exact, high: Exact, t: float) -> Exact:
+            if abs(t) == 1:
+                return low if t < 0 else high
+            width = subtract(high, low)
+            return add(low, combine("mul", width, (1 + mpq(t)) / 2)) if width else low
+
+        return tuple(map(for_users, map(between, self._low, self._high, z.tolist())))

@@ -1,0 +1,127 @@
+"""The confidence region of a normal estimate."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+
+from verified.arithmetic.arrays import common_labels, exact_list
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.exact import add, for_users
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.printing import text_up
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray, enclose
+from verified.models.arrays.inputs import read_exactly, round_outward
+from verified.models.regions.covariance import factorise
+from verified.models.regions.quantile import normal_radius, percent, read_level
+from verified.models.regions.reading import Coordinates
+
+
+class Ellipsoid:
+    """The x with (x - center)' covariance⁻¹ (x - center) at most the chi-squared quantile.
+
+    The degrees of freedom are the covariance's rank; a singular one gives a flat ellipsoid. A
+    slightly asymmetric covariance stands for its symmetric part, and an indefinite one is refused.
+    """
+
+    is_round = True
+
+    @in_default_mode
+    def __init__(
+        self, center: Any, covariance: Any, level: Any = 0.95, *, names: Iterable[Any] | None = None
+    ) -> None:
+        coordinates = self._coordinates = Coordinates(center, (covariance,), names)
+        self._middle = coordinates.read(center, "the center")
+        self._level = read_level(level)
+        matrix = read_exactly(covariance, "covariance")
+        if matrix.shape != (self.dimension,) * 2:
+            raise InputError(
+                f"the covariance has shape {matrix.shape}, for {self.dimension} coordinates"
+            )
+        labels = common_labels(covariance)
+        if labels and set(labels[0]) == set(labels[1]) and not labels[0].equals(labels[1]):
+            raise InputError("the covariance's rows and columns are in different orders")
+        enclosed = round_outward(matrix, "covariance")
+        with np.errstate(all="ignore"):
+            columns, scales = factorise(matrix, enclosed, coordinates)
+        self._rank = columns.shape[1]
+        self._radius = normal_radius(self._level, self._rank)
+        radius = enclose(self._radius)
+        scales = scales * radius
+        self._center = coordinates.enclose(self._middle, "the center")
+        self._factor = enclose(columns, "the covariance's factor") * scales
+        reach = (enclosed.rearranged(np.diagonal).sqrt() * radius).upper
+        self._ends = self._center + IntervalArray(-reach, reach)
+        self._places = np.nonzero(columns)
+        self._entries = exact_list(columns[self._places])
+        self._inner_scales = exact_list(np.maximum(scales.lower, 0))
+
+    @property
+    def dimension(self) -> int:
+        return self._coordinates.count
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self._coordinates.names
+
+    @property
+    def center(self) -> tuple[Any, ...]:
+        return tuple(map(for_users, self._middle))
+
+    @property
+    def level(self) -> Any:
+        return for_users(self._level)
+
+    @property
+    def rank(self) -> int:
+        """The degrees of freedom."""
+        return int(self._rank)
+
+    @property
+    def radius(self) -> Interval:
+        """The root of the chi-squared quantile."""
+        return self._radius
+
+    def bounds(self) -> Bounds:
+        """The range of each coordinate, rounded outward."""
+        return self._ends.bounds()
+
+    def describe(self) -> str:
+        """What was assumed, in one line."""
+        degrees = f"{self._rank} degree{'s' * (self._rank != 1)} of freedom"
+        return (
+            f"the {percent(self._level)} confidence ellipsoid ({degrees}, "
+            f"radius {text_up(self._radius.upper, 5)} standard errors)"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Ellipsoid: {self.describe()}>"
+
+    def pull_back(self, slopes: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
+        """b and A such that `slopes @ x` is b + A z, for z in the unit ball of `rank` dimensions.
+
+        One choice within the intervals covers the region, and one is the map of `point`.
+        """
+        return (slopes * self._center).sum(axis=-1), slopes @ self._factor
+
+    def point(self, z: Floats) -> tuple[Any, ...]:
+        """The exact point of the ellipsoid that stands for a point of the ball."""
+        steps = [mpq(t) * scale for t, scale in zip(z.tolist(), self._inner_scales, strict=True)]
+        shifts = [mpq(0)] * self.dimension
+        for row, column, entry in zip(*map(list, self._places), self._entries, strict=True):
+            shifts[row] += entry * steps[column]
+        return tuple(map(for_users, map(add, self._middle, shifts)))
+
+
+def into_ball(z: Floats) -> Floats:
+    """The points in the last axis, shrunk where needed to lie in the exact unit ball.
+
+    For d coordinates the computed norm is low by a relative (d/2 + 1)u at most, and the product
+    and the quotient add 2u. Squares that underflow are too small to matter beside 1.
+    """
+    norms = np.sqrt((z * z).sum(axis=-1, keepdims=True)) * (1 + (z.shape[-1] + 4) * 2.0**-52)
+    inside: Floats = z / np.maximum(norms, 1.0)
+    return inside

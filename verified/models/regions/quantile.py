@@ -1,0 +1,65 @@
+"""The radius of the ball that holds a standard normal vector with a given probability."""
+
+from math import isqrt
+from typing import Any
+
+from gmpy2 import mpq
+
+from verified.arithmetic.directed import Pair
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.exact import Exact, compare, enclose, exact
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.mpfr import mpfr_arithmetic
+
+_LEAST_TAIL = mpq(1, 10**20)
+_BITS = 72  # of the radius
+_WORKING_BITS = 192  # since 1 - level and the level each cancel up to 67 bits
+
+
+def read_level(level: Any) -> Exact:
+    try:
+        value = exact(level)
+    except InputError as error:
+        raise InputError(f"level: {error}") from None
+    if compare(value, _LEAST_TAIL) not in (0, 1) or compare(value, 1 - _LEAST_TAIL) not in (-1, 0):
+        raise InputError("level must be a probability such as 0.95, at least 1e-20 from 0 and 1")
+    return value
+
+
+def percent(level: Exact) -> str:
+    return f"{float(level) * 100:.15g}%"
+
+
+def _probability(radius: Any, degrees: int) -> Pair:
+    """P(chi-squared <= radius²).
+
+    With x = radius²/2 and a = degrees/2 it is the incomplete gamma function P(a, x). Integration by
+    parts gives P(a + 1, x) = P(a, x) - x^a e^-x / Γ(a + 1), from P(0, x) = 1 or P(1/2, x) = erf √x.
+    """
+    real = mpfr_arithmetic(_WORKING_BITS)
+    x = real.number(radius * radius / 2)
+    total, term = real.one, real.exp(real.neg(x))
+    if degrees % 2:
+        total = real.erf(real.sqrt(x))
+        term = real.mul(term, real.sqrt(real.div(real.number(2 * radius * radius), real.pi())))
+    for twice_a in range(degrees % 2, degrees, 2):
+        total = real.sub(total, term)
+        term = real.div(real.mul(term, x), real.number(mpq(twice_a + 2, 2)))
+    return total
+
+
+def normal_radius(level: Exact, degrees: int) -> Interval:
+    """The root of the chi-squared quantile. For one degree, the two-sided normal quantile."""
+    least, most = enclose(level, mpfr_arithmetic(_WORKING_BITS))
+    # The norm exceeds √degrees + t with a probability below exp(-t²/2): under 1e-20 for t = 10.
+    low, high = mpq(0), mpq(isqrt(degrees) + 11 if degrees else 0)
+    while (high - low) * 2**_BITS > high:
+        middle = (low + high) / 2
+        below, above = _probability(middle, degrees)
+        if above < least:
+            low = middle
+        elif below > most:
+            high = middle
+        else:
+            break
+    return Interval(low, high, precision=2 * _BITS)

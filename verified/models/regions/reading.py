@@ -1,0 +1,62 @@
+"""The vectors and names that state a region."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from verified.arithmetic.arrays import as_array, common_labels
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import Exact, compare, exact, to_floats
+from verified.models.arrays import IntervalArray
+
+
+class Coordinates:
+    """The number and the names of a region's coordinates, taken from its first argument."""
+
+    def __init__(self, first: Any, others: Iterable[Any], names: Iterable[Any] | None) -> None:
+        shape = as_array(first).shape
+        if len(shape) != 1 or not shape[0]:
+            raise InputError(f"a region needs one number for each coordinate, not shape {shape}")
+        self.count = shape[0]
+        labels = common_labels(first, *others)
+        if names is None and labels and all(isinstance(label, str) for label in labels[-1]):
+            names = labels[-1]
+        if isinstance(names, str):
+            names = [names]
+        self.names = None if names is None else tuple(map(str, names))
+        if self.names is not None and len(self.names) != self.count:
+            raise InputError(f"there are {len(self.names)} names for {self.count} coordinates")
+
+    def place(self, index: int) -> str:
+        return f"coordinate {index}" if self.names is None else quoted(self.names[index])
+
+    def read(self, values: Any, name: str) -> list[Exact]:
+        array = as_array(values)
+        if array.shape != (self.count,):
+            raise InputError(f"{name} has shape {array.shape}, for {self.count} coordinates")
+        numbers = []
+        for index, value in enumerate(array):
+            try:
+                numbers.append(exact(value))
+            except InputError as error:
+                raise InputError(f"{name} of {self.place(index)}: {error}") from None
+        self.enclose(numbers, name)
+        return numbers
+
+    def read_sizes(self, values: Any, name: str) -> list[Exact]:
+        """Numbers that are not negative. A single one stands for all."""
+        array = as_array(values)
+        sizes = self.read(array if array.ndim else np.broadcast_to(array, self.count), name)
+        for index, size in enumerate(sizes):
+            if compare(size, 0) not in (0, 1):
+                raise InputError(f"{name} of {self.place(index)} must not be negative")
+        return sizes
+
+    def enclose(self, numbers: Iterable[Exact], name: str) -> IntervalArray:
+        ends = np.array([to_floats(number) for number in numbers])
+        finite = np.isfinite(ends).all(axis=1)
+        if not finite.all():
+            place = self.place(int(finite.argmin()))
+            raise InputError(f"{name} of {place} must be finite, and below 1.8e308 in size")
+        return IntervalArray(*ends.T)
