@@ -1,0 +1,172 @@
+"""A choice table's cases: what is available in each, what was chosen, and what it weighs."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ONE, ZERO, compare
+from verified.files.choices import layout
+from verified.files.choices.columns import Columns
+from verified.files.choices.layout import AVAILABLE_TITLES, Rows
+from verified.files.choices.scope import Scope
+from verified.files.choices.specification import Specification
+from verified.files.choices.syntax import as_name, parse_conditions, parse_formula, parse_terms
+from verified.files.choices.values import Indices, Mask, Value, apply, flag, label, number
+from verified.files.table import heading, read_table
+from verified.files.text import located
+
+
+class ChoiceTable:
+    """A table's rows that count, as cells of a case and an alternative.
+
+    `specification` is the stated one, with all that was found from the table filled in. `case`
+    gives each cell's case, and `first` each case's first cell.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        stated: Specification,
+        warn: Callable[[str], None],
+        decimal: str | None = None,
+    ) -> None:
+        columns = Columns(read_table(text, _headings(stated)), decimal)
+        stated = layout.with_roles(stated, columns)
+        rows = Rows(columns, np.arange(len(columns.table.rows)))
+        self.rows_read = len(rows)
+        if stated.where:
+            with located("--where"):
+                rows = _kept(rows, stated.where, warn)
+        stated = replace(stated, names=layout.alternatives_of(stated, rows))
+        count = len(stated.names)
+        if stated.alternative:
+            alternative = rows.positions(stated.alternative, stated.names)
+            self.case = layout.group_cases(stated, rows, alternative)
+        else:
+            layout.refuse_too_many(len(rows), count)
+            self.case, alternative = np.divmod(np.arange(len(rows) * count), count)
+            rows = rows.take(self.case)
+        self.shape = int(self.case.max()) + 1, count
+        layout.refuse_too_many(*self.shape)
+        self.scope = Scope(rows, alternative, stated.names, stated.layout == "wide", warn)
+        self.first = np.unique(self.case, return_index=True)[1]
+        if stated.layout == "features":
+            stated = replace(stated, terms=stated.terms or _all_but(stated.choice, columns))
+        elif not stated.available:
+            stated = replace(stated, available=self._usual_availability())
+        self.specification = stated
+        with located("--terms"):
+            self.statements = parse_terms(stated.terms or "")
+        with located("--available"):
+            self.conditions = parse_conditions(stated.available) if stated.available else []
+
+    def _usual_availability(self) -> str | None:
+        columns, names = self.scope.rows.columns, list(self.scope.names)
+        found = [as_name(columns.titles[at]) for at in columns.among(AVAILABLE_TITLES)]
+        for stem in AVAILABLE_TITLES:
+            if own := self.scope.own_columns(stem):
+                among = ",".join(names[at] for at in own)
+                found.append(stem if len(own) == len(names) else f"{stem}[{among}]")
+        return ", ".join(found) or None
+
+    def place(self, case: int) -> str:
+        return f"line {self.scope.rows.line(self.first[case])}"
+
+    def spread(self, values: NDArray[Any], fill: Any) -> NDArray[Any]:
+        """Values of cells as an array of (cases, alternatives)."""
+        array = np.full(self.shape, fill, values.dtype)
+        array[self.case, self.scope.alternative] = values
+        return array
+
+    def availability(self, scope: Scope) -> Mask:
+        """Whether each cell's alternative meets all conditions that are stated for it."""
+        available = np.ones(len(self.case), bool)
+        for condition in self.conditions:
+            with located(f"--available {quoted(condition.text)}"):
+                asked = available & scope.cells(condition.among)
+                flags = scope.rows.sure(apply(flag, scope.evaluate(condition.steps)), asked)
+            available &= ~asked | flags.test(lambda value: value == ONE)
+        return available
+
+    def choices(self, available: Mask) -> Indices:
+        """The alternative that each case chose. `available` is over cases and alternatives."""
+        stated, rows = self.specification, self.scope.rows
+        if stated.choice is None:
+            raise InputError("give --choice, the column that says what was chosen")
+        if stated.layout == "long":
+            with located(f"--choice {quoted(stated.choice)}"):
+                flags = rows.sure(apply(_chosen, rows.column(stated.choice)))
+            chosen = self.spread(flags.test(lambda value: value == ONE), False)
+            if (wrong := chosen.sum(axis=1) != 1).any():
+                case = int(wrong.argmax())
+                raise InputError(
+                    f"{self.place(case)}: this case has {chosen[case].sum()} chosen rows, not 1"
+                    + ("; --where may have left its chosen row out" if stated.where else "")
+                )
+            choices: Indices = chosen.argmax(axis=1)
+        else:
+            choices = rows.take(self.first).positions(stated.choice, stated.names)
+        if (wrong := ~available[np.arange(len(choices)), choices]).any():
+            case = int(wrong.argmax())
+            name = quoted([*stated.names][choices[case]])
+            raise InputError(f"{self.place(case)}: this case chose {name}, which is not available")
+        return choices
+
+    def weights(self, formula: str) -> NDArray[np.object_]:
+        """One exact weight for each case."""
+        values = self.scope.rows.sure(apply(_weight, self.scope.evaluate(parse_formula(formula))))
+        cells = values.objects()
+        if (differs := cells != cells[self.first][self.case]).any():
+            case = self.case[differs.argmax()]
+            raise InputError(f"{self.place(case)}: the weight differs within this case")
+        return cells[self.first]
+
+
+def _headings(stated: Specification) -> Collection[str]:
+    """Titles by which to know the header."""
+    titles = [*stated.case, stated.alternative or "", stated.choice or ""]
+    with located("--terms"):
+        for term in parse_terms(stated.terms) if stated.terms else ():
+            stems = [name.strip("`") for name in term.columns()]
+            titles += stems
+            for alternative in stated.names.items() if stated.layout != "features" else ():
+                titles += [
+                    title for stem in stems for title in layout.spellings(stem, *alternative)
+                ]
+    if stated.layout != "features":
+        titles += [*layout.CHOICE_TITLES, *layout.ALTERNATIVE_TITLES, *layout.CASE_TITLES]
+    return dict.fromkeys(heading(title) for title in titles if title)
+
+
+def _kept(rows: Rows, condition: str, warn: Callable[[str], None]) -> Rows:
+    scope = Scope(rows, np.zeros(len(rows), np.intp), {}, False, warn)
+    flags = apply(flag, scope.evaluate(parse_formula(condition)))
+    rows.sure(flags, hint='; write "known(COLUMN) and ..." to leave such rows out')
+    kept = rows.take(flags.test(lambda value: value == ONE))
+    if not len(kept):
+        raise InputError("no row meets the condition")
+    return kept
+
+
+def _all_but(title: str | None, columns: Columns) -> str:
+    spared = columns.find(title or "")
+    others = [as_name(other) for at, other in enumerate(columns.titles) if other and at != spared]
+    if not others:
+        raise InputError("the table has no column but the label")
+    return ", ".join(others)
+
+
+def _chosen(value: Value) -> Value:
+    if (result := number(value)) not in (ZERO, ONE):
+        raise InputError(f"a long table marks the chosen row 1 and others 0, not {label(value)}")
+    return result
+
+
+def _weight(value: Value) -> Value:
+    if compare(result := number(value), ZERO) == -1:
+        raise InputError(f"the weight {label(value)} is negative")
+    return result

@@ -1,0 +1,68 @@
+"""A covariance of named coefficients: a square table, or Biogeme's table of pairs."""
+
+from dataclasses import replace
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ZERO, Exact
+from verified.files.choices.columns import Columns
+from verified.files.choices.estimates import Estimates, by_kind, chosen_kind, names_in, numbers_in
+from verified.files.table import heading, read_table
+from verified.files.text import listed
+
+Entries = dict[tuple[str, str], Exact]
+
+_PAIR = ("first parameter", "second parameter")
+
+
+def with_covariance(estimates: Estimates, text: str, decimal: str | None = None) -> Estimates:
+    """The estimates with an entry for every pair of them. Fixed ones need not be in the file."""
+    names = list(estimates.values)
+    headings = dict.fromkeys([*map(heading, names), *_PAIR, "covariance", "rob. cov."])
+    columns = Columns(read_table(text, headings), decimal)
+    if kinds := by_kind(columns.titles, "cov|covariance"):
+        kind = chosen_kind(kinds, estimates.kind, "covariances to go with the standard errors")
+        entries = _pairs(columns, kinds[kind or ""], estimates)
+    else:
+        kind, entries = None, _square(columns)
+    if strangers := {name for pair in entries for name in pair} - set(names):
+        raise InputError(f"the coefficients do not include {listed(sorted(strangers))}")
+    covariance = {}
+    for first in names:
+        for second in names:
+            entry = entries.get((first, second))
+            if entry is None and not (estimates.is_fixed(first) or estimates.is_fixed(second)):
+                raise InputError(f"there is no covariance of {quoted(first)} and {quoted(second)}")
+            covariance[first, second] = entry or ZERO
+    return replace(estimates, covariance=covariance, kind=kind, intervals={}, errors={})
+
+
+def _square(columns: Columns) -> Entries:
+    names = names_in(columns.table.rows, 0)
+    titles = [title for title in columns.titles[1:] if title]
+    if sorted(titles) != sorted(names):
+        raise InputError(
+            f"the rows {listed(names)} and the columns {listed(titles)} must have the same names"
+        )
+    entries = {
+        (name, title): entry
+        for at, title in enumerate(columns.titles)
+        if at and title
+        for name, entry in zip(names, numbers_in(columns, at, missing=True), strict=True)
+    }
+    diagonal = [entries[name, name] for name in names if entries[name, name]]
+    if diagonal and all(abs(entry - 1) < 1e-9 for entry in diagonal):
+        raise InputError("the diagonal is all 1, so these are correlations; give the covariances")
+    return entries
+
+
+def _pairs(columns: Columns, column: int, estimates: Estimates) -> Entries:
+    if not estimates.errors:
+        raise InputError("a table of pairs needs the standard errors beside the coefficients")
+    entries = {(name, name): error * error for name, error in estimates.errors.items()}
+    named = columns.among(_PAIR)
+    for row, entry in zip(columns.table.rows, numbers_in(columns, column), strict=True):
+        pair = [row.cells[at] for at in named] or row.cells[0].split("-")
+        if len(pair) != 2 or (pair[0], pair[1]) in entries:
+            raise InputError(f"line {row.line}: {listed(pair)} is no new pair of coefficients")
+        entries[pair[0], pair[1]] = entries[pair[1], pair[0]] = entry
+    return entries

@@ -1,0 +1,198 @@
+"""Tables of coefficients, as statsmodels, Biogeme, Apollo and R save them."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ZERO, Exact
+from verified.files.choices.columns import Columns
+from verified.files.choices.values import Fault
+from verified.files.table import Row, heading, read_table
+from verified.files.text import listed
+
+# In order of preference, with what each kind's titles begin with.
+KINDS = {
+    "robust": "rob|robust",
+    "classical": "|raocramer",
+    "bootstrap": "boot|bootstrap[0-9]*",
+    "bhhh": "bhhh",
+}
+
+_NAMES = ("name", "term", "parameter", "variable")
+_VALUES = ("value", "estimate", "coef", "coef.", "coefficient", "params", "beta")
+_ERRORS = ("std err", "std.err.", "std. error", "rob. std err", "rob.std.err.", "se", "bse")
+_LOWER = re.compile(r"lower|conf\.low|\[0?[.,][0-9]+|[0-4]?[0-9][.,][0-9]+ ?%|[0-9] ?%")
+_UPPER = re.compile(r"upper|conf\.high|0?[.,][0-9]+\]|9[0-9]([.,][0-9]+)? ?%")
+_HEADINGS = (*_VALUES, *_NAMES, *_ERRORS, "lower", "upper", "2.5 %", "97.5 %", "0", "1")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Coefficients by name. Where a file has only intervals, the values are their midpoints.
+
+    `errors` and `covariance` are of the stated `kind`. A saved fit has the `enclosure` of each
+    maximum-likelihood value.
+    """
+
+    values: Mapping[str, Exact]
+    intervals: Mapping[str, tuple[Exact, Exact]] = field(default_factory=dict)
+    errors: Mapping[str, Exact] = field(default_factory=dict)
+    covariance: Mapping[tuple[str, str], Exact] = field(default_factory=dict)
+    kind: str | None = None
+    enclosure: Mapping[str, tuple[Exact, Exact]] = field(default_factory=dict)
+    written: Mapping[str, str] = field(default_factory=dict)
+
+    def is_fixed(self, name: str) -> bool:
+        """Whether the coefficient has no uncertainty, as far as the file says."""
+        if self.errors:
+            return bool(self.errors[name] == 0)
+        if self.intervals:
+            return bool(self.intervals[name][0] == self.intervals[name][1])
+        return bool(self.values[name] == 0)
+
+    def matched(self, terms: Sequence[str], optional: Collection[str] = ()) -> dict[str, str]:
+        """The file's name for each term. One that is left over must be fixed at 0."""
+        found = {term: term for term in terms if term in self.values}
+        spare: dict[str, list[str]] = {}
+        for name in self.values:
+            if name not in found:
+                spare.setdefault(_alike(name), []).append(name)
+        for term in terms:
+            if term not in found and len(spare.get(_alike(term), ())) == 1:
+                [found[term]] = spare.pop(_alike(term))
+        lacking = [term for term in terms if term not in found and term not in optional]
+        unused = [
+            n for names in spare.values() for n in names if self.values[n] or not self.is_fixed(n)
+        ]
+        if lacking or unused:
+            faults = [f"there is no coefficient for {listed(lacking)}"] * bool(lacking)
+            faults += [f"no term is named {listed(unused)}"] * bool(unused)
+            raise InputError(f"{', and '.join(faults)}; in --terms, NAME = FORMULA names a term")
+        return {term: found[term] for term in terms if term in found}
+
+
+def _alike(name: str) -> str:
+    """B_TIME is time, and patsy's C(zone)[T.2] is zone_2."""
+    name = re.sub(r"^(?:C\((\w+)\)|(\w+))\[T\.(.*)\]$", r"\1\2_\3", name)
+    return re.sub(r"^b(eta)?_", "", name.casefold())
+
+
+def by_kind(titles: Iterable[str], quantity: str) -> dict[str, int]:
+    """The columns of a quantity, such as "Rob. Std err", by their kind, the preferred first."""
+    plain = [re.sub(r"[\W_]", "", heading(title)) for title in titles]
+    return {
+        kind: at
+        for kind, prefix in KINDS.items()
+        for at, title in enumerate(plain)
+        if re.fullmatch(f"({prefix})({quantity})", title)
+    }
+
+
+def chosen_kind(kinds: Collection[str], asked: str | None, what: str) -> str | None:
+    if asked and asked not in kinds:
+        raise InputError(
+            f"there are no {asked} {what}" + f", only {', '.join(kinds)}" * bool(kinds)
+        )
+    return asked or next(iter(kinds), None)
+
+
+def numbers_in(columns: Columns, column: int, missing: bool = False) -> list[Exact]:
+    """A column of numbers, with None for those that are `missing`, if any may be."""
+    numbers = list(columns[column].objects())
+    for at, (row, value) in enumerate(zip(columns.table.rows, numbers, strict=True)):
+        if isinstance(value, Fault) and value.missing and missing:
+            numbers[at] = None
+        elif isinstance(value, Fault):
+            raise InputError(f"line {row.line}: {value.cause}")
+        elif isinstance(value, str):
+            raise InputError(f"{columns.table.place(row, column)}: {quoted(value)} is not a number")
+    return numbers
+
+
+def names_in(rows: Iterable[Row], column: int) -> list[str]:
+    names: dict[str, int] = {}
+    for row in rows:
+        name = row.cells[column]
+        if not name:
+            raise InputError(f"line {row.line}: the coefficient has no name")
+        if names.setdefault(name, row.line) != row.line:
+            raise InputError(f"lines {names[name]} and {row.line} are both {quoted(name)}")
+    return list(names)
+
+
+def read_estimates(
+    text: str, warn: Callable[[str], None], kind: str | None = None, decimal: str | None = None
+) -> Estimates:
+    columns = Columns(read_table(text, _HEADINGS), decimal)
+    rows, titles = columns.table.rows, [heading(title) for title in columns.titles]
+
+    def single(found: Sequence[int]) -> int | None:
+        if len(found) > 1:
+            raise InputError(f"keep one of the columns {listed(columns.titles[i] for i in found)}")
+        return found[0] if found else None
+
+    value, lower, upper = (
+        single([at for at, title in enumerate(titles) if test(title)])
+        for test in (_VALUES.__contains__, _LOWER.fullmatch, _UPPER.fullmatch)
+    )
+    untitled = titles[1:] == ["0", "1"]  # as pandas saves conf_int(); "0" alone is params
+    if untitled:
+        lower, upper = 1, 2
+    elif titles[1:] == ["0"]:
+        value = 1
+    if (lower is None) != (upper is None) or (value is None and lower is None):
+        raise InputError(
+            f"line {columns.table.header.line}: expected a column 'value', or 'lower' and 'upper', "
+            f"and found {listed(columns.titles)}"
+        )
+    kinds = by_kind(titles, "stderr|stderror|standarderror|se|bse")
+    named = single(columns.among(_NAMES)) or 0
+    if named in (value, lower, upper, *kinds.values()):
+        raise InputError("the coefficients have no names; save them with a column 'name'")
+    names = names_in(rows, named)
+    intervals = {}
+    if lower is not None and upper is not None:
+        ends = zip(numbers_in(columns, lower), numbers_in(columns, upper), strict=True)
+        intervals = dict(zip(names, ends, strict=True))
+        _check_intervals(intervals, rows, untitled, warn)
+    if value is None:
+        values, written = {name: (a + b) / 2 for name, (a, b) in intervals.items()}, {}
+    else:
+        values = dict(zip(names, numbers_in(columns, value), strict=True))
+        written = {name: row.cells[value] for name, row in zip(names, rows, strict=True)}
+    kind = chosen_kind(kinds, kind, "standard errors")
+    errors = _errors(columns, kinds[kind], values) if kind else {}
+    return Estimates(values, intervals, errors, kind=kind, written=written)
+
+
+def _check_intervals(
+    intervals: Mapping[str, tuple[Exact, Exact]],
+    rows: Sequence[Row],
+    untitled: bool,
+    warn: Callable[[str], None],
+) -> None:
+    hint = "if the columns 0 and 1 are values and standard errors, title them value and std err"
+    for row, (lower, upper) in zip(rows, intervals.values(), strict=True):
+        if lower > upper:
+            raise InputError(
+                f"line {row.line}: the lower end is above the upper end" + f"; {hint}" * untitled
+            )
+    if untitled and all(upper >= 0 for _, upper in intervals.values()):
+        warn(f"the coefficients are read as intervals; {hint}")
+
+
+def _errors(columns: Columns, column: int, values: Mapping[str, Exact]) -> dict[str, Exact]:
+    """Apollo writes NA both for a fixed coefficient and for an error that it failed to find."""
+    errors = {}
+    found = numbers_in(columns, column, missing=True)
+    for row, (name, value), error in zip(columns.table.rows, values.items(), found, strict=True):
+        if error is None and value.denominator != 1:
+            raise InputError(
+                f"{columns.table.place(row, column)}: {quoted(name)} has no standard error; "
+                "if it was fixed, write 0"
+            )
+        if error is not None and error < 0:
+            raise InputError(f"{columns.table.place(row, column)}: a standard error is negative")
+        errors[name] = error or ZERO
+    return errors

@@ -1,0 +1,63 @@
+"""A table after some stated changes, such as `cost[car] *= 1.2`."""
+
+import numpy as np
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import ONE
+from verified.files.choices.choice_table import ChoiceTable
+from verified.files.choices.design import Design
+from verified.files.choices.scope import Scope
+from verified.files.choices.syntax import Statement, parse_changes
+from verified.files.choices.values import Mask, apply, flag
+from verified.files.text import listed, located
+
+AVAILABLE = "available"
+
+
+def scenario_design(table: ChoiceTable, baseline: Design, text: str) -> Design:
+    """Apply the changes in order, each to the result of those before it."""
+    scope = table.scope
+    offers = []
+    for change in parse_changes(text):
+        with located(quoted(change.text)):
+            if any(step.kind == "among" for step in change.steps):
+                raise InputError(
+                    "brackets go before the =. The right side is worked for each changed "
+                    "alternative, from its own attributes"
+                )
+            if change.name.casefold() == AVAILABLE:
+                cells = scope.cells(change.among)
+                flags = scope.rows.sure(apply(flag, scope.evaluate(change.steps)), cells)
+                offers.append((cells, flags.test(lambda value: value == ONE)))
+            else:
+                _check_target(table, scope, change)
+                scope = scope.after(change)
+    available = table.availability(scope)
+    for cells, offered in offers:
+        available = np.where(cells, offered, available)
+        if absent := _absent(table, cells & offered):
+            scope.warn(f"{absent:,} missing rows stay unavailable in the scenario")
+    design = Design(table, scope, available, baseline.levels)
+    if design.names != baseline.names:
+        raise InputError("it turns a term of numbers into categories")
+    return design
+
+
+def _absent(table: ChoiceTable, offered: Mask) -> int:
+    """How many rows a long table lacks of the alternatives that are offered."""
+    alternatives = np.unique(table.scope.alternative[offered])
+    return int(table.spread(np.zeros_like(offered), True)[:, alternatives].sum())
+
+
+def _check_target(table: ChoiceTable, scope: Scope, change: Statement) -> None:
+    name = change.name.strip("`")
+    if scope.rows.columns.find(name) is None and not scope.own_columns(change.name):
+        for term in table.statements:
+            if term.name.casefold() == name.casefold() and not term.is_constant:
+                raise InputError(
+                    f"{quoted(name)} is a term; change one of its columns, {listed(term.columns())}"
+                )
+    stated = [term for term in table.statements if not term.is_constant] + table.conditions
+    used = {at for each in stated for column in each.columns() for at in scope.sources(column)}
+    if not used & scope.sources(change.name):
+        scope.warn(f"the scenario changes {quoted(name)}, which no term or condition uses")
