@@ -1,0 +1,16 @@
+"""SciPy's functions already take a 1-D array, so `scipy.special:softmax` is a target as it is.
+
+This is a target for `--kind log` that keeps what `scipy.special.log_softmax` loses.
+"""
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+__all__ = ["careful_log_softmax", "log_softmax", "softmax"]
+
+
+def careful_log_softmax(u):
+    """The top class's term is exactly 1, so leave it out of the sum and use log1p."""
+    top = np.argmax(u)
+    shifted = u - u[top]
+    return shifted - np.log1p(np.exp(np.delete(shifted, top)).sum())

@@ -1,0 +1,1 @@
+"""Look for proved faults in other people's softmax and softmax-bound code."""

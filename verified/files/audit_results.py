@@ -1,0 +1,51 @@
+"""A table of results that were computed elsewhere for an audit's exported cases."""
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.float_mode import in_default_mode
+from verified.evidence.audit.case import Answer, Case
+from verified.evidence.audit.protocol import RESULT_KEYS, read_float
+from verified.files.audit_cases import Exported
+from verified.files.table import heading, read_table
+from verified.files.text import listed, located
+
+
+@in_default_mode
+def read_results(
+    text: str, exported: Exported, decimal: str | None = None
+) -> list[tuple[Case, Answer]]:
+    """The answers in the order of the cases. A class that is left out shortens its answer."""
+    settings = exported.settings
+    wanted = ("id", "class", *RESULT_KEYS[settings.kind])
+    table = read_table(text, wanted)
+    titles = list(map(heading, table.header.cells))
+    if any(titles.count(title) != 1 for title in wanted):
+        raise InputError(
+            f"line {table.header.line}: expected one each of the columns {listed(wanted)}; "
+            f"found {listed(table.header.cells)}"
+        )
+    at_id, at_class, *at_values = map(titles.index, wanted)
+    table = table.with_plain_numbers(at_values, decimal)
+    found: dict[str, dict[int, list[float]]] = {}
+    for row in table.rows:
+        label, index = (row.cells[column].removesuffix(".0") for column in (at_id, at_class))
+        with located(table.place(row, at_id)):
+            if label not in exported.cases:
+                raise InputError(f"no exported case has the id {quoted(label)}")
+        classes, size = found.setdefault(label, {}), len(exported.cases[label])
+        with located(table.place(row, at_class)):
+            if not (index.isdecimal() and len(index) < 10 and int(index) < size):
+                raise InputError(f"{quoted(index)} is not a class from 0 to {size - 1}")
+            if int(index) in classes:
+                raise InputError(f"class {index} of case {quoted(label)} is repeated")
+        values = classes[int(index)] = []
+        for column in at_values:
+            with located(table.place(row, column)):
+                if not row.cells[column]:
+                    raise InputError("the number is missing; write NaN as nan")
+                values.append(read_float(row.cells[column].replace("−", "-"), settings.format))
+    results = []
+    for label, case in exported.cases.items():
+        if label in found:
+            rows = list(zip(*(values for _, values in sorted(found[label].items())), strict=True))
+            results.append((case, Answer(rows[0], rows[-1])))
+    return results
