@@ -9,6 +9,8 @@ place. It is an assumption that the tests check, not a proof.
 from collections.abc import Callable
 from functools import lru_cache, partial
 from math import inf
+from operator import index
+from threading import Lock
 from typing import Any, TypeAlias
 
 import gmpy2
@@ -25,6 +27,7 @@ _GUARD_BITS, _MARGIN_BITS = 30, 10
 _REACH = 1 << 29
 _HUGE, _TINY = libmp.from_man_exp(1, _REACH), libmp.from_man_exp(1, -_REACH)
 _EXP_REACH = libmp.from_int(_REACH)  # e**x is beyond 2**x
+_CACHES = Lock()  # mpmath stores a constant and its precision in two steps
 
 
 class Number:
@@ -40,8 +43,8 @@ class Number:
             return int(mpf_cmp(self.raw, other.raw))
         if other == 0:  # by far the most common
             return -1 if self.raw[0] else 1 if self.raw[1] or self.raw[2] else 0
-        exact = libmp.from_float if isinstance(other, float) else libmp.from_int
-        return int(mpf_cmp(self.raw, exact(other)))
+        raw = libmp.from_float(other) if isinstance(other, float) else libmp.from_int(index(other))
+        return int(mpf_cmp(self.raw, raw))
 
     def __lt__(self, other: Any) -> bool:
         return self._compare(other) < 0
@@ -104,8 +107,9 @@ class _MpmathRounding:
         return Number(libmp.mpf_neg(size) if raw[0] else size)
 
     def _widened(self, function: Callable[..., Raw], *arguments: Raw) -> Number:
-        """For arguments of at most p bits: mpmath's log fails on those longer than it works with."""
-        value = function(*arguments, self._precision + _GUARD_BITS, libmp.round_nearest)
+        """A bound from a function that is only accurate. An exact zero stays zero."""
+        with _CACHES:
+            value = function(*arguments, self._precision + _GUARD_BITS, libmp.round_nearest)
         margin = libmp.mpf_shift(libmp.mpf_abs(value), -self._precision - _MARGIN_BITS)
         move = libmp.mpf_add if self._upward else libmp.mpf_sub
         return self._in_reach(libmp.mpf_pos(move(value, margin), self._precision, self._mode))
@@ -192,6 +196,7 @@ class _MpmathRounding:
 
 
 def _log(x: Raw, precision: int, mode: str) -> Raw:
+    # mpmath takes a number just above 1/4 for one near 1, if it is longer than the precision.
     return libmp.mpf_log(x, max(precision, x[3] + _GUARD_BITS), mode)
 
 

@@ -28,6 +28,7 @@ INSTALL = (
     "echo 'setuptools<75' > constraints.txt && "
     "pip install --build-constraint constraints.txt pyinterval"
 )
+_GREATEST = Fraction(float_info.max)
 
 
 class UnavailableError(InputError):
@@ -57,7 +58,7 @@ class _FloatRounding:
         if isinstance(value, gmpy2.mpfr):
             return float_up(value) if self._upward else float_down(value)
         exact = Fraction(int(value.numerator), int(value.denominator))
-        near = float(min(max(exact, -float_info.max), float_info.max))
+        near = float(min(max(exact, -_GREATEST), _GREATEST))
         is_inside = near < exact if self._upward else near > exact
         return math.nextafter(near, self._outward) if is_inside else near
 

@@ -99,7 +99,8 @@ def _flattened(root: Expression, variables: Sequence[Expression], names: tuple[s
         name, operands = node.name, tuple(places[id(operand)] for operand in node.operands)
         if name in _COMMUTATIVE:
             operands = tuple(sorted(operands))
-        if (name == "mul" and operands[0] == operands[1]) or (name == "pow" and node.operands[1].value == 2):
+        is_self_product = name == "mul" and operands[0] == operands[1]
+        if is_self_product or (name == "pow" and node.operands[1].value == 2):
             name, operands = "square", operands[:1]
         # An Interval stands for an unknown member, so two equal ones need not be the same number.
         value = (*node.value, len(steps)) if name == "interval" else node.value

@@ -1,0 +1,188 @@
+"""The closed forms against a general solver that shares neither their reasoning nor MPFR."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from time import monotonic
+from typing import Any, Literal
+
+from verified.arithmetic.backends import arithmetic_named
+from verified.arithmetic.errors import DomainError, InputError, quoted
+from verified.arithmetic.exact import Exact, is_infinite, subtract
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.limits import MAX_DIGITS
+from verified.arithmetic.literal import Rational
+from verified.arithmetic.pyinterval import UnavailableError
+from verified.arithmetic.results import Range
+from verified.choice.softmax import Classes, Softmax
+from verified.evidence.crosscheck_results import Comparison, CrossCheck, judge
+from verified.solver.functions import exp
+from verified.solver.graph import Graph, trace
+from verified.solver.optimize import MEMORY, read_timeout, read_tolerance, solve, stored_boxes
+from verified.solver.region import ExactBox
+from verified.solver.search import Budget
+
+INDEPENDENT = ("mpmath", "pyinterval")
+_PATIENCE = 400  # boxes, before the utilities are moved
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The absolute tolerance, the seconds for one end on one arithmetic, and the arithmetics."""
+
+    tol: Rational
+    timeout: float
+    arithmetics: tuple[str, ...]
+    skipped: Mapping[str, str]  # why an arithmetic is not among them
+
+
+def read_settings(
+    tol: Any = 1e-9, timeout: float | None = 60, arithmetics: Iterable[str] | str | None = None
+) -> Settings:
+    """By default, every independent arithmetic that works here. One that is named has to."""
+    named = [arithmetics] if isinstance(arithmetics, str) else arithmetics
+    wanted = INDEPENDENT if named is None else tuple(dict.fromkeys(named))
+    if not wanted or not set(wanted) <= set(INDEPENDENT):
+        raise InputError("a cross-check runs on mpmath or pyinterval; the closed form uses MPFR")
+    skipped = {}
+    for name in wanted:
+        try:
+            arithmetic_named(name, 53)
+        except UnavailableError as error:
+            if named is not None:
+                raise
+            skipped[name] = str(error)
+    usable = tuple(name for name in wanted if name not in skipped)
+    return Settings(read_tolerance(tol), read_timeout(timeout), usable, skipped)
+
+
+@in_default_mode
+def crosscheck(
+    problem: Softmax,
+    *,
+    classes: Classes = None,
+    tol: Any = 1e-9,
+    timeout: float | None = 60,
+    arithmetics: Iterable[str] | str | None = None,
+) -> CrossCheck:
+    """Compare the kernel and the closed form with the solver, at both ends of each class's range.
+
+    `tol` is absolute. `timeout` is in seconds, for each end on each arithmetic. Unbounded utilities
+    and an unbounded k are refused, since the solver needs a finite box.
+    """
+    if not isinstance(problem, Softmax):
+        raise InputError("crosscheck takes a Softmax problem")
+    settings = read_settings(tol, timeout, arithmetics)
+    check_bounded(problem)
+    return CrossCheck(tuple(comparisons(problem, problem.indices(classes), settings)))
+
+
+def check_bounded(problem: Softmax) -> None:
+    """Refuse a problem that has no finite box. A masked class is simply left out of the sum."""
+    if is_infinite(problem.scale.upper):
+        raise InputError("the solver cannot take an unbounded k, or a temperature that reaches 0")
+    for row in range(problem.rows):
+        for i, (lower, upper) in enumerate(zip(*problem.row(row).exact_ends(), strict=True)):
+            if upper != -inf and (is_infinite(lower) or is_infinite(upper)):
+                name = f" ({quoted(problem.names[i])})" if problem.names else ""
+                place = f"row {row}, " if problem.rows > 1 else ""
+                raise InputError(
+                    f"{place}class {i}{name}: the solver cannot take an unbounded utility"
+                )
+
+
+def comparisons(
+    problem: Softmax, classes: Sequence[int], settings: Settings
+) -> Iterator[Comparison]:
+    """The cross-check of a bounded problem, one class at a time."""
+    digits = min(max(17, int(1 / settings.tol).bit_length() // 3 + 3), MAX_DIGITS)
+    for row in range(problem.rows):
+        single = problem.row(row)
+        lower, upper = single.exact_ends()
+        kernel = single.bounds(threads=1)
+        places = {j: at for at, j in enumerate(j for j, end in enumerate(upper) if end != -inf)}
+        sides = [(lower[j], upper[j]) for j in places]
+        for i, claims in zip(classes, single.iter_ranges(digits, classes), strict=True):
+            for found in compare_ends(
+                lambda u, k: exp(k * u),
+                sides,
+                [single.scale],
+                places.get(i),
+                claims,
+                settings,
+                kernel=(float(kernel.lower[i]), float(kernel.upper[i])),
+                movable=True,
+            ):
+                name = single.names[i] if single.names else str(i)
+                yield replace(found, row=row, index=i, name=name)
+
+
+@in_default_mode
+def compare_ends(
+    weight: Callable[..., Any],
+    sides: ExactBox,
+    extra_sides: ExactBox,
+    i: int | None,
+    claims: Range,
+    settings: Settings,
+    *,
+    kernel: tuple[float, float] | tuple[None, None] = (None, None),
+    movable: bool = False,
+) -> list[Comparison]:
+    """Check the claimed range of weight(u_i, *extra) / Σ weight(u_j, *extra), at both ends.
+
+    The u_j lie in `sides`, and the extra variables in `extra_sides`. An `i` of None is a class of
+    no weight. `movable` says that adding one number to every u_j leaves the quotient as it is.
+    """
+    count = len(sides)
+
+    def textbook(x: Sequence[Any]) -> Any:
+        weights = [weight(u, *x[count:]) for u in x[:count]]
+        return (0 if i is None else weights[i]) / sum(weights)
+
+    graph = trace(textbook, [f"x{j}" for j in range(count + len(extra_sides))])
+    results = []
+    ends: tuple[Literal["min", "max"], ...] = ("min", "max")
+    for at, (end, claim) in enumerate(zip(ends, (claims.min, claims.max), strict=True)):
+        boxes = [[*sides, *extra_sides]]
+        if movable:
+            boxes.append([*_moved(sides, sides[i or 0][at]), *extra_sides])
+        found, notes = _solve_each(graph.negated() if at else graph, boxes, settings)
+        solver = {name: -value if at else value for name, value in found.items()}
+        verdict = judge(end, kernel[at], claim, list(solver.values()), settings.tol)
+        results.append(
+            Comparison(0, i or 0, str(i or 0), end, kernel[at], claim, solver, verdict, notes)
+        )
+    return results
+
+
+def _moved(sides: ExactBox, origin: Exact) -> ExactBox:
+    """Large utilities that are close together cancel badly in intervals. Any origin is as true."""
+    return [(subtract(lower, origin), subtract(upper, origin)) for lower, upper in sides]
+
+
+def _solve_each(
+    graph: Graph, boxes: Sequence[ExactBox], settings: Settings
+) -> tuple[dict[str, Interval], dict[str, str]]:
+    """Each arithmetic's enclosure of the minimum, and why any of them is wider than was asked."""
+    found, notes = {}, {}
+    stored, most = stored_boxes(MEMORY, len(graph.names)), inf
+    for name in settings.arithmetics:
+        deadline = monotonic() + settings.timeout
+        found[name] = Interval(-inf, inf)
+        for box in boxes:
+            budget = Budget(deadline, stored, most if box is boxes[-1] else _PATIENCE)
+            try:
+                result = solve(graph, box, settings.tol / 2, budget, name)
+            except (DomainError, UnavailableError) as error:
+                notes[name] = str(error)
+                continue
+            if result.value.width <= found[name].width:
+                found[name] = result.value
+            if result.converged:
+                notes.pop(name, None)
+                most = _PATIENCE + 4 * result.boxes  # more means that the next one overflows
+                break
+            notes[name] = f"it stopped at its limit of {result.status}"
+    return found, notes
