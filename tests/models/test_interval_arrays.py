@@ -142,6 +142,26 @@ def test_products_hold_every_corner(scale, shapes):
     assert holds(first @ second, rationals(abs(a)) @ rationals(abs(b)))
 
 
+@pytest.mark.parametrize("scale", [1.0, 1e-160, 1e-300, 1e154])
+def test_compensated_products(scale):
+    rng = np.random.default_rng(8)
+    a, b = rng.normal(size=(19, 6)) * scale, rng.normal(size=(6, 3)) * scale
+    b[0, 0] = 0
+    assert holds(IntervalArray(a).dot(b), rationals(a) @ rationals(b))
+    wide = IntervalArray(a, a + abs(a)).dot(b[:, 1])
+    for corner in (b[:, 1] > 0, b[:, 1] < 0):
+        assert holds(wide, rationals(np.where(corner, a + abs(a), a)) @ rationals(b[:, 1]))
+
+
+def test_compensated_products_survive_cancellation():
+    rng = np.random.default_rng(9)
+    a, b = rng.normal(size=(200, 8)) * 10.0 ** rng.integers(-20, 20, (200, 8)), rng.normal(size=8)
+    assert np.all(IntervalArray(a).dot(b).upper - a @ b < 1e-15 * abs(a) @ abs(b))
+    nothing = IntervalArray(np.hstack([a, -a])).dot(np.tile(b, 2))
+    assert holds(nothing, 0)
+    assert np.all(nothing.magnitude() < 1e-29 * abs(a) @ abs(b))
+
+
 def test_products_are_tight_and_take_transposes():
     a = np.random.default_rng(7).random((50, 4))
     result = IntervalArray(a).T @ a

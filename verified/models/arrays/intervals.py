@@ -121,6 +121,20 @@ class IntervalArray:
     def __rmatmul__(self, other: Any) -> "IntervalArray":
         return _operand(other) @ self
 
+    def dot(self, factors: Floats) -> "IntervalArray":
+        """A matrix times a vector or matrix of finite floats, compensated like `sum`.
+
+        It is far tighter than `@` where the terms cancel, and slower for large factors.
+        """
+        if self.lower.ndim != 2 or factors.ndim > 2 or factors.shape[:1] != self.shape[1:]:
+            raise ValueError(f"cannot multiply the shapes {self.shape} and {factors.shape}")
+        columns = self.rearranged(lambda end: np.ascontiguousarray(end.T))
+        rows = np.ascontiguousarray(np.atleast_2d(IntervalArray(factors).lower.T))
+        low, high = np.empty((2, len(rows), len(self)))
+        loops.dot_up(columns.lower, columns.upper, rows, -1.0, low)
+        loops.dot_up(columns.lower, columns.upper, rows, 1.0, high)
+        return IntervalArray(low.T, high.T).reshape(len(self), *factors.shape[1:])
+
     def square(self) -> "IntervalArray":
         return self._map(loops.square)
 

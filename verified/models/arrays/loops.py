@@ -8,11 +8,18 @@ from numpy.typing import NDArray
 from verified.arithmetic.results import Floats
 from verified.kernel.elementary import UNIT, two_sum
 from verified.kernel.jit import inline
-from verified.kernel.lanes import WIDTH, Lanes, absolute, maximum, minimum
+from verified.kernel.lanes import WIDTH, Lanes, absolute, fma, maximum, minimum, select, splat
 from verified.kernel.memory import load, start_of, store
 from verified.models.arrays import rounding
 from verified.models.arrays.jit import entry
-from verified.models.arrays.rounding import add_down, add_up, mul_down, mul_up
+from verified.models.arrays.rounding import (
+    ERROR_SHOWS,
+    LEAST_NORMAL,
+    add_down,
+    add_up,
+    mul_down,
+    mul_up,
+)
 
 
 @inline
@@ -84,15 +91,14 @@ def sqrt(a: Floats, b: Floats, low: Floats, high: Floats) -> None:
 
 
 @inline
-def _total_up(total: float, errors: float, sizes: float, count: int) -> Lanes:
-    """An upper bound on a sum that is exactly `total` plus `count` errors of `two_sum`.
+def _total_up(total: Lanes, errors: Lanes, sizes: Lanes, count: int) -> Lanes:
+    """An upper bound on a sum that is exactly `total` plus `count` rounding errors.
 
     `errors` is their plain sum and `sizes` that of their sizes, so `errors` is off by at most
     2 count u `sizes`. An infinite term or an overflow has left an inf or a NaN in `sizes`.
     """
-    if not sizes < inf:
-        return inf
-    return add_up(total, add_up(errors, mul_up(sizes, 2.0 * UNIT * count)))
+    bound = add_up(total, add_up(errors, mul_up(sizes, 2.0 * UNIT * count)))
+    return select(sizes < inf, bound, inf)
 
 
 @entry
@@ -107,6 +113,30 @@ def sum_up(terms: Floats, sign: float, result: Floats) -> None:
                 errors += error
                 sizes += absolute(error)
             result[i * inner + k] = sign * _total_up(total, errors, sizes, count)
+
+
+@entry
+def dot_up(low: Floats, high: Floats, factors: Floats, sign: float, result: Floats) -> None:
+    """The same for factors @ [low, high], all three matrices, by Ogita, Rump and Oishi's Dot2."""
+    count, n = low.shape
+    for i in range(0, n, WIDTH):
+        for k in range(len(factors)):
+            total = errors = sizes = underflows = splat(0.0)
+            for j in range(count):
+                factor = sign * factors[k, j]
+                if factor == 0.0:
+                    continue
+                end = start_of(high) if factor > 0.0 else start_of(low)
+                x = load(end, j * n + i, j * n + n)
+                product = x * factor
+                lost = fma(x, factor, -product)  # exact, or else off by under LEAST_NORMAL
+                tiny = (absolute(product) < ERROR_SHOWS) & ~(x == 0.0)
+                underflows += select(tiny, LEAST_NORMAL, 0.0)
+                total, error = two_sum(total, product)
+                errors += error + lost
+                sizes += absolute(error) + absolute(lost)
+            bound = add_up(_total_up(total, errors, sizes, 2 * count), underflows)
+            store(start_of(result), k * n + i, k * n + n, sign * bound)
 
 
 @entry

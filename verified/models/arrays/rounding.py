@@ -28,7 +28,7 @@ LEAST_NORMAL = 2.0**-1022
 _ONE_BIT = float.fromhex("0x1p-1074")
 _HALF_BINADE = float.fromhex("0x0.8p-1022")  # its bits are the leading bit of a fraction
 # The error of a product of this size is a multiple of 2**-1074, so an fma cannot round it to 0.
-_ERROR_SHOWS = 2.0**-960
+ERROR_SHOWS = 2.0**-960
 
 
 @inline
@@ -55,7 +55,7 @@ def add_down(x: Lanes, y: Lanes) -> Lanes:
 def mul_up(x: Lanes, y: Lanes) -> Lanes:
     """0 times inf is 0, since an infinite end stands for finite numbers."""
     product = x * y
-    short = (fma(x, y, -product) > 0.0) | (absolute(product) < _ERROR_SHOWS)
+    short = (fma(x, y, -product) > 0.0) | (absolute(product) < ERROR_SHOWS)
     result = select(short, next_up(product), product)
     result = select((x < 0.0) & (y > 0.0) | (x > 0.0) & (y < 0.0), minimum(result, 0.0), result)
     return select((x == 0.0) | (y == 0.0), 0.0, result)
@@ -70,7 +70,7 @@ def mul_down(x: Lanes, y: Lanes) -> Lanes:
 def div_up(x: Lanes, y: Lanes) -> Lanes:
     """For y > 0, and not both infinite."""
     quotient = x / y
-    short = (fma(-quotient, y, x) > 0.0) | (absolute(x) < _ERROR_SHOWS)
+    short = (fma(-quotient, y, x) > 0.0) | (absolute(x) < ERROR_SHOWS)
     result = select(short, next_up(quotient), quotient)
     return select(x == 0.0, 0.0, select(x < 0.0, minimum(result, 0.0), result))
 
@@ -108,14 +108,14 @@ def div(x_low: Lanes, x_high: Lanes, y_low: Lanes, y_high: Lanes) -> tuple[Lanes
 def sqrt_up(x: float) -> Lanes:
     """For one float x >= 0. IEEE 754 rounds the root correctly."""
     root = sqrt(x)
-    short = (fma(-root, root, x) > 0.0) | (x > 0.0) & (x < _ERROR_SHOWS)
+    short = (fma(-root, root, x) > 0.0) | (x > 0.0) & (x < ERROR_SHOWS)
     return select(short, next_up(root), root)
 
 
 @inline
 def sqrt_down(x: float) -> Lanes:
     root = sqrt(x)
-    over = (fma(-root, root, x) < 0.0) | (x > 0.0) & (x < _ERROR_SHOWS)
+    over = (fma(-root, root, x) < 0.0) | (x > 0.0) & (x < ERROR_SHOWS)
     return select(over, -next_up(-root), root)
 
 

@@ -1,0 +1,1 @@
+"""Maximum-likelihood fits in boxes that provably hold the maximiser. See docs/fits.md."""

@@ -1,0 +1,38 @@
+"""The error of a fit that has no verified estimate."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from verified.arithmetic.errors import InputError, quoted
+
+Reason: TypeAlias = Literal["separation", "collinearity", "disconnected", "unverified"]
+
+_MOST_NAMED = 12
+
+
+class NoEstimateError(InputError):
+    """The likelihood has no single maximiser if `proved`; otherwise none could be verified.
+
+    `terms` names the terms or players at fault. A proof of separation or collinearity has the
+    exact `direction` in the coefficients along which the likelihood never falls.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        terms: Iterable[str] = (),
+        reason: Reason = "unverified",
+        proved: bool = False,
+        direction: Mapping[str, Fraction] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.terms, self.reason, self.proved = tuple(terms), reason, proved
+        self.direction = dict(direction or {})
+
+
+def named(names: Iterable[str]) -> str:
+    """Names for a message, with a count in place of the end of a long list."""
+    shown = list(map(quoted, names))
+    more = len(shown) - _MOST_NAMED
+    return ", ".join(shown[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,181 @@
+"""The conditional logit: one coefficient for each attribute of the alternatives."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from verified.arithmetic.arrays import as_array
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray, enclose
+from verified.models.fits.diagnosis import diagnose, unverified
+from verified.models.fits.errors import NoEstimateError
+from verified.models.fits.inputs import Data, read_data, read_l2, read_names
+from verified.models.fits.margins import Margins
+from verified.models.fits.newton import Evaluation, check_size, maximise
+from verified.models.fits.result import Fit
+from verified.models.fits.values import (
+    Indices,
+    Mask,
+    Values,
+    blocks,
+    like,
+    softmax,
+    times,
+    where,
+    with_zero_first,
+)
+from verified.models.fits.whitening import penalty_after, whiten
+
+
+@dataclass(frozen=True)
+class _Logit:
+    """Each case has its choice first, with utility 0. No 1 - p occurs, which would cancel."""
+
+    rivals: IntervalArray  # (cases, alternatives - 1, terms): their attributes less the choice's
+    available: Mask  # (cases, alternatives)
+    weights: IntervalArray
+
+    def _blocks(self, point: Values) -> Iterator[tuple[Values, ...]]:
+        """For some cases at a time: weights, log-probabilities, attributes, and those times p."""
+        cases, count, terms = self.rivals.shape
+        for at in blocks(cases, count * terms, least=terms // count):
+            rivals = like(point, self.rivals[at])
+            utilities = times(rivals.reshape(-1, terms), point).reshape(-1, count)
+            p, log_p = softmax(with_zero_first(utilities, 1), self.available[at])
+            yield like(point, self.weights[at]), log_p[:, 0], rivals, p[:, 1:, None] * rivals
+
+    def __call__(self, point: Values, curvature: bool) -> Evaluation:
+        value, gradient, information = 0.0, 0.0, 0.0
+        for weights, log_p, rivals, parts in self._blocks(point):
+            means = parts.sum(1)
+            weighted = weights[:, None] * means
+            value, gradient = value + (weights * log_p).sum(), gradient - weighted.sum(0)
+            if curvature:
+                parts = (weights[:, None, None] * parts).reshape(-1, len(point))
+                moments = parts.T @ rivals.reshape(-1, len(point))
+                information = information + (moments - weighted.T @ means)
+        return Evaluation(value, gradient, information)
+
+    def spread_of_scores(self, point: Floats) -> Floats:
+        """The sum of the outer products of the cases' gradients."""
+        scores = ((weights, parts.sum(1)) for weights, _, _, parts in self._blocks(point))
+        return np.asarray(sum((weights * score.T) @ score for weights, score in scores))
+
+
+@in_default_mode
+def fit_logit(
+    attributes: Any,
+    choices: Any,
+    *,
+    available: Any = None,
+    l2: Any = 0,
+    names: Iterable[Any] | None = None,
+    weights: Any = None,
+) -> Fit:
+    """Fit the probabilities softmax(attributes[case] @ coefficients) to the choices.
+
+    `attributes` has the shape (cases, alternatives, terms), and `choices` holds indices. Where
+    `available` is false, attributes are not read. A case counts `weights` times. The fit maximises
+    the log-likelihood less l2 / 2 times the sum of the squared coefficients, or raises
+    `NoEstimateError`. Attributes given as `Bounds` stand for all data within them.
+    """
+    boxed = isinstance(attributes, Bounds | IntervalArray)
+    attributes = attributes if boxed else as_array(attributes)
+    shape = np.shape(attributes.lower) if boxed else attributes.shape
+    if len(shape) != 3 or min(shape) < 1 or shape[1] < 2:
+        raise InputError(
+            "attributes must have the shape (cases, alternatives, terms), with two alternatives "
+            f"or more, and not {shape}"
+        )
+    cases, count, terms = shape
+    check_size(terms, "terms")
+    term_names = read_names(names, terms, "terms", "x")
+    exact_l2, l2 = read_l2(l2)
+    offered = _read_available(available, (cases, count))
+    chosen = _read_choices(choices, offered)
+    weights = _read_weights(weights, cases)
+    data = read_data(attributes, "attributes", offered[:, :, None])
+
+    others = np.arange(count - 1) + (np.arange(count - 1) >= chosen[:, None])
+    case = np.arange(cases)
+    contested = offered[case[:, None], others] & (weights.upper > 0)[:, None]
+    own = data.enclosure[case, chosen]
+    rivals = where(contested[:, :, None], data.enclosure[case[:, None], others] - own[:, None], 0.0)
+    plain = _Logit(rivals, np.column_stack([np.ones(cases, bool), contested]), weights)
+
+    def explain() -> NoEstimateError:
+        if l2.upper > 0 or ((weights.lower == 0) & (weights.upper > 0)).any():
+            return unverified(penalised=bool(l2.upper > 0))
+        margins = _margins(data, chosen, others, contested)
+        return diagnose(margins, term_names, margins, term_names)
+
+    ridge = l2.sqrt() * np.ones(terms)
+    if (whitened := whiten(rivals.reshape(-1, terms), ridge)) is None:
+        raise explain()
+    change, rows = whitened
+    model = replace(plain, rivals=rows.reshape(*rivals.shape))
+    penalty = penalty_after(change, ridge) if l2.upper > 0 else None
+    maximum = maximise(model, terms, penalty, explain)
+    with np.errstate(all="ignore"):
+        bread = change @ maximum.covariance.midpoint()
+        robust = bread @ model.spread_of_scores(maximum.point.midpoint()) @ bread.T
+        robust = robust / 2 + robust.T / 2
+    return Fit.of(
+        maximum,
+        lift=lambda y: change @ y,
+        balance=lambda box: (plain(box, False).gradient, l2 * box),
+        observed=(weights[:, None] * own).sum(0),
+        names=term_names,
+        l2=exact_l2,
+        cases=cases,
+        robust_covariance=robust,
+    )
+
+
+def _margins(data: Data, chosen: Indices, others: Indices, contested: Mask) -> Margins:
+    case, rival = np.nonzero(contested)[0], others[contested]
+
+    def locate(rows: Indices, terms: Indices) -> tuple[Any, Any]:
+        return (case[rows], chosen[case[rows]], terms), (case[rows], rival[rows], terms)
+
+    return Margins(data, (len(case), data.exact.shape[2]), locate)
+
+
+def _shaped(values: Any, name: str, shape: tuple[int, ...]) -> IntervalArray:
+    result = enclose(values, name)
+    if result.shape != shape:
+        raise InputError(f"{name} must have the shape {shape}, and not {result.shape}")
+    return result
+
+
+def _read_available(available: Any, shape: tuple[int, int]) -> Mask:
+    if available is None:
+        return np.ones(shape, bool)
+    flags = _shaped(available, "available", shape)
+    if (wrong := (flags.lower != flags.upper) | ~np.isin(flags.lower, (0, 1))).any():
+        raise InputError(f"case {np.argwhere(wrong)[0, 0]}: available must be 0 or 1")
+    return np.asarray(flags.lower == 1)
+
+
+def _read_choices(choices: Any, offered: Mask) -> Indices:
+    cases, count = offered.shape
+    given = _shaped(choices, "choices", (cases,))
+    if (wrong := (given.lower != given.upper) | ~np.isin(given.lower, np.arange(count))).any():
+        raise InputError(f"case {wrong.argmax()}: a choice is an index from 0 to {count - 1}")
+    chosen = given.lower.astype(np.intp)
+    if (wrong := ~offered[np.arange(cases), chosen]).any():
+        raise InputError(f"case {wrong.argmax()}: the chosen alternative is not available")
+    return chosen
+
+
+def _read_weights(weights: Any, cases: int) -> IntervalArray:
+    result = _shaped(np.ones(cases) if weights is None else weights, "weights", (cases,))
+    if (wrong := result.lower < 0).any():
+        raise InputError(f"case {wrong.argmax()}: the weight is negative")
+    if not result.upper.any():
+        raise InputError("all weights are 0")
+    return result

@@ -1,0 +1,139 @@
+"""What a verified fit returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verified.arithmetic.arrays import as_array, common_labels
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.formula import Formula
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.printing import text_down, text_up
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray
+from verified.models.fits.digits import correct_digits
+from verified.models.fits.errors import NoEstimateError, named
+from verified.models.fits.newton import Maximum
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A box around the one maximiser of the log-likelihood less l2 / 2 times a sum of squares.
+
+    The `Bounds` and the `Interval` are numerical enclosures: they hold exact values that belong to
+    these data. How far other data would move the estimate is a statistical matter, which the
+    covariances and the standard errors describe.
+    """
+
+    names: tuple[str, ...]
+    coefficients: Bounds
+    log_likelihood: Interval  # without the penalty
+    observed: Bounds  # the balance equations' sums of x y
+    expected: Bounds  # and of x p, over the box
+    residuals: Bounds  # observed - expected - the penalty's gradient, over the box
+    covariance_bounds: Bounds  # the inverse information; coefficients count row by row
+    l2: Fraction | Formula | float
+    cases: int
+    classes: tuple[Any, ...] | None = None
+    robust_covariance: Floats | None = None
+
+    @classmethod
+    def of(
+        cls,
+        maximum: Maximum,
+        lift: Callable[[IntervalArray], IntervalArray],
+        balance: Callable[[IntervalArray], tuple[IntervalArray, IntervalArray]],
+        observed: IntervalArray,
+        **facts: Any,
+    ) -> Self:
+        """`lift` maps the fitted coefficients linearly to the user's, along the first axis.
+
+        `balance` takes a box of those to the gradients of the log-likelihood and of the penalty.
+        """
+        box = lift(maximum.point).reshape(*observed.shape)
+        if not np.isfinite(box.magnitude()).all():
+            raise NoEstimateError(
+                "The estimate could not be verified: it is too large for float64. Rescale the data."
+            )
+        covariance = lift(lift(maximum.covariance).T)
+        gradient, pull = balance(box)
+        enclosures = {
+            "coefficients": box,
+            "observed": observed,
+            "expected": observed - gradient,
+            "residuals": gradient - pull,
+            "covariance_bounds": covariance.intersect(covariance.T),
+        }
+        frozen: dict[str, Any] = {name: read_only(x) for name, x in enclosures.items()}
+        return cls(log_likelihood=maximum.log_likelihood.interval(), **frozen, **facts)
+
+    @property
+    def estimates(self) -> Floats:
+        """The middle of the box."""
+        return IntervalArray(*self.coefficients).midpoint()
+
+    @property
+    def covariance(self) -> Floats:
+        """The usual estimate of the coefficients' covariance: the inverse of the information."""
+        with np.errstate(invalid="ignore"):  # NaN where it is past the range of float64
+            return IntervalArray(*self.covariance_bounds).midpoint()
+
+    @property
+    def standard_errors(self) -> Floats:
+        variances = np.maximum(np.diag(self.covariance), 0)
+        return np.asarray(np.sqrt(variances).reshape(self.coefficients.lower.shape))
+
+    @in_default_mode
+    def correct_digits(self, estimates: Any) -> NDArray[np.int64]:
+        """How many significant digits of each estimate are proved right. Give text as printed.
+
+        The estimates have the coefficients' shape, or are a mapping or a pandas series by name.
+        """
+        lower, upper = self.coefficients
+        labels = common_labels(estimates)
+        if labels is not None and len(labels) == 1 and labels[0].inferred_type != "integer":
+            estimates = dict(estimates)
+        if isinstance(estimates, Mapping):
+            by_name = {str(name): value for name, value in estimates.items()}
+            if missing := [name for name in self.names if name not in by_name]:
+                raise InputError(f"there is no estimate for {named(missing)}")
+            estimates = as_array([by_name[name] for name in self.names]).T
+        values = as_array(estimates)
+        if values.shape != lower.shape:
+            raise InputError(f"the estimates have the shape {values.shape}, not {lower.shape}")
+        counts = map(correct_digits, values.flat, lower.ravel().tolist(), upper.ravel().tolist())
+        return np.fromiter(counts, np.int64).reshape(lower.shape)
+
+    def __repr__(self) -> str:
+        labels = coefficient_names(self.names, self.classes)
+        lower, upper = (end.ravel().tolist() for end in self.coefficients)
+        boxes = [
+            f"[{text_down(a, 12)}, {text_up(b, 12)}]" for a, b in zip(lower, upper, strict=True)
+        ]
+        errors = (f"{error:.4g}" for error in self.standard_errors.flat)
+        rows = [("", "numerical enclosure", "standard error (statistical)")]
+        rows += zip(map(printable_name, labels), boxes, errors, strict=True)
+        first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
+        penalty = f", l2 = {self.l2}" if self.l2 != 0 else ""
+        title = f"Verified fit{penalty}, log-likelihood in {self.log_likelihood:.12}"
+        return "\n".join([title, *(f"{a:{first}}  {b:{second}}  {c}" for a, b, c in rows)])
+
+
+def printable_name(name: str) -> str:
+    return name if name.isprintable() else repr(name)
+
+
+def coefficient_names(names: tuple[str, ...], classes: tuple[Any, ...] | None) -> list[str]:
+    return list(names) if classes is None else [f"{c}: {name}" for c in classes for name in names]
+
+
+def read_only(x: IntervalArray) -> Bounds:
+    bounds = x.bounds()
+    for end in bounds:
+        end.flags.writeable = False
+    return bounds
