@@ -3,8 +3,9 @@
 import click
 import numpy as np
 
-from verified.cli.answers import Question, answer
+from verified.cli.answers import Question
 from verified.cli.arguments import NumberCommand
+from verified.cli.certified import certifying
 from verified.cli.layout import as_arrays, as_report
 from verified.cli.output import Output, output_options
 from verified.cli.problems import Source, source_options
@@ -22,9 +23,17 @@ from verified.cli.problems import Source, source_options
     help="Only the N classes of greatest upper bound in each case.",
 )
 @click.option("--log", is_flag=True, help="Bound the natural log of each probability.")
+@click.option(
+    "--certificate", metavar="FILE", help="Also write a certificate for `verified check` to FILE."
+)
 @output_options
 def command(
-    source: Source, classes: tuple[str, ...], top: int | None, log: bool, output: Output
+    source: Source,
+    classes: tuple[str, ...],
+    top: int | None,
+    log: bool,
+    certificate: str | None,
+    output: Output,
 ) -> None:
     """Bound each class's softmax probability.
 
@@ -40,7 +49,8 @@ def command(
     """
     question = Question(classes, top, log, output.digits)
     with output.open(source.file) as stream:
-        answers = answer(source.problems(), question)
+        with certifying(certificate, source, output) as answer:
+            answers = answer(source.problems(), question)
         if output.format == "npz":
             np.savez(stream, **as_arrays(answers, question))  # type: ignore[arg-type]
         else:

@@ -1,0 +1,71 @@
+"""`verified bounds --certificate` and `verified check`."""
+
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from verified.cli.main import main
+
+
+def check(*arguments, stdin=None):
+    return CliRunner().invoke(main, ["check", *arguments], input=stdin, catch_exceptions=False)
+
+
+def claims():
+    return json.loads(Path("out.json").read_text())["claims"]
+
+
+@pytest.mark.parametrize("digits", [17, 40])
+def test_the_printed_bounds_follow_from_the_certificate(bounds, digits):
+    printed = bounds(f"0 1 -2 3 --k 0:2 --top 3 -d {digits} -f json --certificate out.json").stdout
+    rows = json.loads(printed, parse_float=str)["bounds"]
+    assert [row["name"] for row in rows] == [str(claim["class"]) for claim in claims()]
+    for row, claim in zip(rows, claims(), strict=True):
+        assert 0 <= Fraction(claim["lower"]) - Fraction(row["lower"]) < 10 ** (2 - digits)
+        assert 0 <= Fraction(row["upper"]) - Fraction(claim["upper"]) < 10 ** (2 - digits)
+    result = check("out.json")
+    assert result.exit_code == 0
+    assert f"3 of 4 classes, and tight to {digits} digits" in result.stdout
+
+
+def test_a_row_that_the_kernel_ranks(bounds):
+    np.save("row.npy", np.linspace(0, 3, 120))
+    bounds("row.npy --k 0:2 --top 1 --certificate out.json -o out.npz")
+    [claim], saved = claims(), dict(np.load("out.npz"))
+    assert claim["class"] == saved["index"][0] == 119
+    assert Fraction(saved["lower"][0]) <= Fraction(claim["lower"])
+    assert Fraction(saved["upper"][0]) >= Fraction(claim["upper"])
+    assert check("-", stdin=Path("out.json").read_bytes()).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("examples/days.csv", "one case"),
+        ("0 1 --log", "--log"),
+        ("0 1 -o ./out.json", "a file of its own"),
+        ("0 2:1", "lower end"),
+        ("out.json", "is the input file"),
+    ],
+)
+def test_a_refusal_leaves_the_old_file(bounds, arguments, cause):
+    Path("out.json").write_text("[0, 1]")
+    assert cause in bounds(f"{arguments} --certificate out.json", status=2).stderr
+    assert Path("out.json").read_text() == "[0, 1]"
+
+
+def test_statuses_of_refusals(bounds):
+    bounds("0 0 --certificate out.json")
+    text = Path("out.json").read_text()
+    for data, status, cause in [
+        (text.replace('"lower": "0.5"', '"lower": "0.6"'), 1, "class 0: the lower bound is false"),
+        (text[:-9], 2, "truncated"),
+    ]:
+        result = check("-", stdin=data)
+        assert (result.exit_code, result.stdout) == (status, "")
+        assert cause in result.stderr
+    assert check("missing.json").exit_code == 2
