@@ -116,10 +116,13 @@ class ChoiceTable:
             raise InputError(f"{self.place(case)}: this case chose {name}, which is not available")
         return choices
 
-    def weights(self, formula: str) -> NDArray[np.object_]:
-        """One exact weight for each case."""
-        values = self.scope.rows.sure(apply(_weight, self.scope.evaluate(parse_formula(formula))))
-        cells = values.objects()
+    def weights(self) -> NDArray[np.object_] | None:
+        """One exact weight for each case, if weights are stated."""
+        if not self.specification.weights:
+            return None
+        with located("--weights"):
+            values = self.scope.evaluate(parse_formula(self.specification.weights))
+            cells = self.scope.rows.sure(apply(_weight, values)).objects()
         if (differs := cells != cells[self.first][self.case]).any():
             case = self.case[differs.argmax()]
             raise InputError(f"{self.place(case)}: the weight differs within this case")

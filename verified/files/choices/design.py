@@ -13,7 +13,7 @@ from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.layout import in_order, refuse_too_many
 from verified.files.choices.scope import Scope
 from verified.files.choices.syntax import Statement
-from verified.files.choices.values import Mask, Value, Values, apply, label, number
+from verified.files.choices.values import OPERATIONS, Mask, Value, Values, apply, label, number
 from verified.files.text import listed, located, loosely
 
 MAX_TERMS = 1000
@@ -34,7 +34,9 @@ class Term(NamedTuple):
 class Design:
     """The terms' values: in the table as it is, or in a scenario's `scope` and `available` cells.
 
-    `levels` holds those of each categorical term, as they were stated or found.
+    `levels` holds those of each categorical term, as they were stated or found. `optional` names
+    the terms of a feature table's first class, which a model may leave at 0. With two classes,
+    `aliases` gives the second's terms the names that they have in a binary logit.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Design:
         self._table, self._scope = table, scope or table.scope
         self._cells = table.availability(self._scope) if available is None else available
         self._plain = table.specification.layout == "features"
+        self.centred = self._plain and table.specification.every_level
         self.available: Mask = table.spread(self._cells, False)
         if (empty := ~self.available.any(axis=1)).any():
             raise InputError(f"{table.place(int(empty.argmax()))}: no alternative is available")
@@ -62,23 +65,34 @@ class Design:
         if self._plain:
             intercept = Term(INTERCEPT, Values.constant(ONE, len(self._cells)))
             self._terms = [
-                Term(f"{term.name}_{name}", term.values, at)
+                Term(f"{term.name}:{name}", term.values, at)
                 for at, name in enumerate(self._scope.names)
                 for term in (intercept, *self._features)
             ]
         self.names = [term.name for term in self._terms]
+        self.optional = {term.name for term in self._terms if self._plain and term.alternative == 0}
+        self.aliases: dict[str, str] = {}
+        if self._plain and len(self._scope.names) == 2:
+            plain = [INTERCEPT, *(term.name for term in self._features)]
+            self.aliases = dict(zip(self.names[len(plain) :], plain, strict=True))
         if len(set(self.names)) < len(self.names):
             name = next(name for at, name in enumerate(self.names) if name in self.names[:at])
             raise InputError(f"two terms are named {quoted(name)}; write NAME = FORMULA for one")
 
     def attributes(self) -> NDArray[np.object_]:
-        """Exact numbers of shape (cases, alternatives, terms), and 0 where unavailable."""
+        """Exact numbers of shape (cases, alternatives, terms), and 0 where unavailable.
+
+        If `centred`, the first class's coefficients are minus the sum of the others', so each of
+        the others counts against it.
+        """
         table, alternative = self._table, self._scope.alternative
         refuse_too_many(*table.shape, len(self._terms))
         attributes = np.full((*table.shape, len(self._terms)), ZERO, object)
         for at, (_, values, own) in enumerate(self._terms):
             cells = self._cells if own is None else self._cells & (alternative == own)
             attributes[table.case[cells], alternative[cells], at] = values.take(cells).objects()
+            if self.centred and own:
+                attributes[:, 0, at] = apply(OPERATIONS["neg"], values.take(cells)).objects()
         return attributes
 
     def features(self) -> tuple[list[str], NDArray[np.object_]]:
@@ -121,7 +135,7 @@ class Design:
     def _numeric(
         self, statement: Statement, values: Values, needed: Mask
     ) -> Iterator[tuple[str, Values]]:
-        """The values if they are numbers, or else an indicator of each level but the first."""
+        """The values if they are numbers, or else an indicator of each level."""
         rows = self._scope.rows
         levels = self.levels.get(statement.text) or self._find_levels(statement, values, needed)
         if not levels:
@@ -136,8 +150,10 @@ class Design:
             return places[loosely(label(value))]
 
         found = rows.sure(apply(place, values), needed).objects()
-        for at, level in enumerate(levels[1:], 1):
-            yield f"{statement.name}_{level}", Values([ZERO, ONE], (found == at).astype(np.intp))
+        for at, level in enumerate(levels):
+            if at or self._table.specification.every_level:
+                indicator = (found == at).astype(np.intp)
+                yield f"{statement.name}={level}", Values([ZERO, ONE], indicator)
 
     @staticmethod
     def _find_levels(statement: Statement, values: Values, needed: Mask) -> list[str]:

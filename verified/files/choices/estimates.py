@@ -51,7 +51,9 @@ class Estimates:
             return bool(self.intervals[name][0] == self.intervals[name][1])
         return bool(self.values[name] == 0)
 
-    def matched(self, terms: Sequence[str], optional: Collection[str] = ()) -> dict[str, str]:
+    def matched(
+        self, terms: Sequence[str], optional: Collection[str], aliases: Mapping[str, str]
+    ) -> dict[str, str]:
         """The file's name for each term. One that is left over must be fixed at 0."""
         found = {term: term for term in terms if term in self.values}
         spare: dict[str, list[str]] = {}
@@ -59,8 +61,9 @@ class Estimates:
             if name not in found:
                 spare.setdefault(_alike(name), []).append(name)
         for term in terms:
-            if term not in found and len(spare.get(_alike(term), ())) == 1:
-                [found[term]] = spare.pop(_alike(term))
+            for key in (_alike(term), _alike(aliases.get(term, term))):
+                if term not in found and len(spare.get(key, ())) == 1:
+                    [found[term]] = spare.pop(key)
         lacking = [term for term in terms if term not in found and term not in optional]
         unused = [
             n for names in spare.values() for n in names if self.values[n] or not self.is_fixed(n)
@@ -73,9 +76,10 @@ class Estimates:
 
 
 def _alike(name: str) -> str:
-    """B_TIME is time, and patsy's C(zone)[T.2] is zone_2."""
+    """B_TIME is time, and patsy's C(zone)[T.2] is zone=2, and R's (Intercept):air is asc_air."""
     name = re.sub(r"^(?:C\((\w+)\)|(\w+))\[T\.(.*)\]$", r"\1\2_\3", name)
-    return re.sub(r"^b(eta)?_", "", name.casefold())
+    name = re.sub(r"^b(eta)?_", "", re.sub("[=:]", "_", name.casefold()))
+    return re.sub(r"^(\(intercept\)|intercept|const)(?=_|$)", "asc", name)
 
 
 def by_kind(titles: Iterable[str], quantity: str) -> dict[str, int]:
@@ -160,7 +164,9 @@ def read_estimates(
         values, written = {name: (a + b) / 2 for name, (a, b) in intervals.items()}, {}
     else:
         values = dict(zip(names, numbers_in(columns, value), strict=True))
-        written = {name: row.cells[value] for name, row in zip(names, rows, strict=True)}
+        written = dict(
+            zip(names, (row.cells[value].replace(",", ".") for row in rows), strict=True)
+        )
     kind = chosen_kind(kinds, kind, "standard errors")
     errors = _errors(columns, kinds[kind], values) if kind else {}
     return Estimates(values, intervals, errors, kind=kind, written=written)

@@ -14,7 +14,7 @@ class Specification:
     """What is None or empty is found from the table.
 
     `names` maps each alternative to its code in the table. `levels` maps the text of each
-    categorical term to its levels, of which the first is the reference.
+    categorical term to its levels. The first is the reference, unless `every_level` gets a term.
     """
 
     terms: str | None = None
@@ -25,7 +25,9 @@ class Specification:
     names: Mapping[str, str] = field(default_factory=dict)
     where: str | None = None
     available: str | None = None
+    weights: str | None = None
     levels: Mapping[str, list[str]] = field(default_factory=dict)
+    every_level: bool = False
 
 
 def parse_names(text: str) -> dict[str, str]:

@@ -1,0 +1,158 @@
+"""The options that state a choice model and its files, for `verified fit` and `verified shares`."""
+
+import sys
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import click
+
+from verified.arithmetic.errors import InputError
+from verified.cli.arguments import option_group
+from verified.cli.messages import note, progress
+from verified.files.choices.choice_table import ChoiceTable
+from verified.files.choices.estimates import Estimates, read_estimates
+from verified.files.choices.saved_fit import read_fit
+from verified.files.choices.specification import Specification, parse_names
+from verified.files.choices.syntax import split_list
+from verified.files.text import decode, located
+
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+def file_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    terms: tuple[str, ...]
+    label: str | None
+    names: str | None
+    choice: str | None
+    case: str | None
+    alternative: str | None
+    layout: str | None
+    where: tuple[str, ...]
+    available: tuple[str, ...]
+    weights: str | None
+    decimal: str | None
+    encoding: str
+
+    @property
+    def mark(self) -> str | None:
+        return _DECIMAL_MARKS[self.decimal] if self.decimal else None
+
+    def text(self, path: str) -> str:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        if data.startswith(b"PK\x03\x04"):
+            raise InputError("a workbook or archive is not read; save the table as CSV")
+        return decode(data, self.encoding)
+
+    def specification(self, saved: Specification | None = None) -> Specification:
+        """The model as it is stated. Each option replaces that part of a `saved` one."""
+        if self.label and (self.choice or self.layout):
+            raise InputError("--label is for a table of features; it takes no --choice or --layout")
+        with located("--names"):
+            names = parse_names(self.names) if self.names else {}
+        where = [f"({each})" for each in self.where] if len(self.where) > 1 else self.where
+        stated = Specification(
+            terms=", ".join(self.terms),
+            layout="features" if self.label else self.layout,
+            case=tuple(split_list(self.case or "")),
+            alternative=self.alternative,
+            choice=self.label or self.choice,
+            names=names,
+            where=" and ".join(where),
+            available=", ".join(self.available),
+            weights=self.weights,
+        )
+        base = saved or Specification()
+        if stated.layout not in (None, base.layout):
+            base = replace(base, case=(), alternative=None)
+        given = {field.name: getattr(stated, field.name) for field in fields(stated)}
+        stated = replace(base, **{name: value for name, value in given.items() if value})
+        if stated.layout == "features" and stated.available:
+            raise InputError("--available is for a choice table; with --label every class is")
+        if not stated.terms and stated.layout != "features":
+            raise InputError(
+                'give the utility\'s terms, as in --terms "asc, cost, time, income[car]", or '
+                "--label COLUMN for a plain table of features"
+            )
+        return stated
+
+    def table(self, path: str, stated: Specification) -> ChoiceTable:
+        said: set[str] = set()
+
+        def warn(message: str) -> None:
+            if message not in said:
+                said.add(message)
+                note(message)
+
+        with located(file_name(path)), progress("Reading", None):
+            return ChoiceTable(self.text(path), stated, warn, self.mark)
+
+    def estimates(self, path: str, kind: str | None) -> tuple[Specification | None, Estimates]:
+        """A saved fit, or a table of coefficients, which has no model."""
+        with located(file_name(path)):
+            text = self.text(path)
+            if text.lstrip().startswith("{"):
+                return read_fit(text, kind)
+            return None, read_estimates(text, note, kind, self.mark)
+
+
+model_options = option_group(
+    "model",
+    ModelOptions,
+    click.option(
+        "--terms",
+        "-t",
+        metavar="LIST",
+        multiple=True,
+        help='The utility\'s terms: "asc[air,bus], time, cost = fare/100, income[air]".',
+    ),
+    click.option(
+        "--label", metavar="COLUMN", help="Read a plain table of features; COLUMN has the classes."
+    ),
+    click.option(
+        "--names",
+        "-n",
+        metavar="LIST",
+        help="The alternatives, with their codes in the table: air=1,train=2.",
+    ),
+    click.option("--choice", metavar="COLUMN", help="What was chosen. Default: choice or chosen."),
+    click.option(
+        "--case",
+        metavar="COLUMNS",
+        help="What groups the rows of a long table. Default: case, id, individual or the like.",
+    ),
+    click.option(
+        "--alternative",
+        metavar="COLUMN",
+        help="Which alternative a long table's row is. Default: alternative, alt or mode.",
+    ),
+    click.option(
+        "--layout",
+        type=click.Choice(["long", "wide"]),
+        help="Default: long if there is a column for the alternative.",
+    ),
+    click.option(
+        "--where",
+        metavar="CONDITION",
+        multiple=True,
+        help='Keep only these rows: "PURPOSE in (1, 3) and CHOICE != 0".',
+    ),
+    click.option(
+        "--available",
+        metavar="LIST",
+        multiple=True,
+        help='Conditions to be available: "AV, (licence == 1)[car]". Default: a column av, avail '
+        "or available, if there is one.",
+    ),
+    click.option("--weights", "-w", metavar="FORMULA", help="Each case's weight. Default: 1."),
+    click.option(
+        "--decimal",
+        type=click.Choice(list(_DECIMAL_MARKS)),
+        help="The decimal mark of the tables, where their numbers do not show it.",
+    ),
+    click.option("--encoding", metavar="NAME", default="utf-8", help="Default: utf-8."),
+)

@@ -1,0 +1,90 @@
+"""What `verified fit` and `verified shares` print alike: sentences with tables between them."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
+from textwrap import fill
+from typing import BinaryIO
+
+import click
+
+from verified.arithmetic.errors import InputError
+from verified.cli.arguments import option_group
+from verified.cli.output import Output
+from verified.files.choices.choice_table import ChoiceTable
+from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report, table_text
+from verified.files.text import printable
+
+_WIDTH = 100
+
+
+def an_input(path: str, inputs: Sequence[str | None]) -> str | None:
+    """The input that writing to `path` would destroy, if any; else "-" if that is one."""
+    for other in filter(None, inputs):
+        with suppress(OSError):
+            if os.path.samefile(path, other):
+                return other
+    return "-" if "-" in inputs else None
+
+
+def opened(output: Output, *inputs: str | None) -> AbstractContextManager[BinaryIO]:
+    if output.format not in TEXT_FORMATS:
+        raise InputError("this command writes .txt, .csv or .json")
+    if inputs.count("-") > 1:
+        raise InputError("only one file can be standard input")
+    return output.open(an_input(output.path, inputs))
+
+
+def write_page(stream: BinaryIO, parts: Iterable[Sequence[str] | Report]) -> None:
+    """Each part is a table, or some lines. An empty line stands between parts."""
+
+    def text(part: Sequence[str] | Report) -> str:
+        if isinstance(part, Report):
+            return "".join(table_text(part))
+        return "".join(
+            fill(printable(line), _WIDTH, break_long_words=False, break_on_hyphens=False) + "\n"
+            for line in part
+        )
+
+    stream.write("\n".join(map(text, parts)).encode())
+
+
+def data_lines(table: ChoiceTable) -> list[str]:
+    """How the table was read, with all that was found and not stated."""
+    stated, (cases, count) = table.specification, table.shape
+    keys = ", ".join(stated.case)
+    kind = {
+        "features": f"classes, by the column {stated.choice}",
+        "wide": "alternatives, in a wide table",
+        "long": f"alternatives, in a long table by {keys} and {stated.alternative}",
+    }[stated.layout or ""]
+    parts = {
+        "Data": f"{cases:,} cases of {count} {kind}",
+        "Rows": stated.where,
+        "Available": stated.available,
+        "Weights": stated.weights,
+    }
+    return [f"{title}: {text}" for title, text in parts.items() if text]
+
+
+text_output_options = option_group(
+    "output",
+    Output,
+    click.option(
+        "--digits",
+        "-d",
+        type=click.IntRange(1, FLOAT_DIGITS),
+        metavar="N",
+        help="Significant digits to print.",
+    ),
+    click.option(
+        "--format",
+        "-f",
+        "asked_format",
+        type=click.Choice(list(TEXT_FORMATS), case_sensitive=False),
+        help="Default: by the suffix of --output, or a table.",
+    ),
+    click.option(
+        "--output", "-o", "path", metavar="FILE", default="-", help="Write the result to FILE."
+    ),
+)

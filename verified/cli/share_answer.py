@@ -1,0 +1,108 @@
+"""From the files and options of `verified shares` to the ranges."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from verified.arithmetic.errors import InputError
+from verified.cli.messages import note, progress
+from verified.cli.model_options import ModelOptions, file_name
+from verified.cli.region import Assumed, assume, at_estimate
+from verified.cli.share_question import ShareQuestion
+from verified.files.choices.choice_table import ChoiceTable
+from verified.files.choices.covariance import with_covariance
+from verified.files.choices.design import Design
+from verified.files.choices.scenario import scenario_design
+from verified.files.choices.syntax import split_list
+from verified.files.text import located
+from verified.models.arrays import enclose
+from verified.models.regions import Region
+from verified.models.shares import ShareRange, share_ranges
+
+_STEPS = 1000  # of the progress bar
+
+
+class ShareAnswer(NamedTuple):
+    """`near` holds the shares at the estimates, which are no bounds, under each column's title."""
+
+    question: ShareQuestion
+    table: ChoiceTable
+    assumed: Assumed
+    names: list[str]
+    near: dict[str, list[float]]
+    ranges: list[ShareRange]
+
+
+def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
+    if question.no_baseline and not question.scenario:
+        raise InputError("--no-baseline needs a --scenario")
+    saved, estimates = model.estimates(question.coefficients, question.errors)
+    if question.covariance:
+        with located(file_name(question.covariance)):
+            estimates = with_covariance(estimates, model.text(question.covariance), model.mark)
+    table = model.table(question.data, model.specification(saved))
+    with located(file_name(question.data)):
+        designs = {"baseline" if question.scenario else "share": (base := Design(table))}
+        weights = table.weights()
+        if question.scenario:
+            with located("--scenario"):
+                designs["scenario"] = scenario_design(table, base, ", ".join(question.scenario))
+    with located("--classes"):
+        shown = table.scope.indices(tuple(split_list(question.classes or "*")))
+    with located(file_name(question.coefficients)):
+        matched = estimates.matched(base.names, base.optional, base.aliases)
+    if base.centred:  # with the first class, the covariance would be singular but for rounding
+        matched = {term: name for term, name in matched.items() if term not in base.optional}
+    assumed = assume(estimates, matched, question.shape, question.level)
+    if base.centred:
+        rest = "; the first class's coefficients are minus the sum of the others'"
+        assumed = assumed._replace(description=assumed.description + rest)
+    terms = [base.names.index(term) for term in matched]
+    attributes = {
+        title: enclose(design.attributes()[..., terms], "attributes").bounds()
+        for title, design in designs.items()
+    }
+
+    def search(title: str, region: Region, **more: Any) -> list[ShareRange]:
+        return share_ranges(
+            attributes[title],
+            region,
+            available=designs[title].available,
+            weights=weights,
+            alternatives=shown,
+            timeout=question.timeout,
+            **more,
+        )
+
+    center = at_estimate(estimates, matched)
+    near = {title: [_middle(share) for share in search(title, center)] for title in designs}
+    against = (
+        {"baseline": attributes["baseline"], "baseline_available": base.available}
+        if question.is_change
+        else {}
+    )
+    with progress("Searching", _STEPS) as advance:
+        ranges = search(
+            [*designs][-1], assumed.region, tol=question.tol, progress=_steps(advance), **against
+        )
+    if wide := sum(not found.converged for found in ranges):
+        note(
+            f"{wide} of the ranges did not converge; they are valid, but wider than was asked. "
+            "Give a longer --timeout or a larger --tol"
+        )
+    names = list(table.scope.names)
+    return ShareAnswer(question, table, assumed, [names[at] for at in shown], near, ranges)
+
+
+def _middle(share: ShareRange) -> float:
+    return (float(share.lower) + float(share.upper)) / 2
+
+
+def _steps(advance: Callable[[int], None]) -> Callable[[float], None]:
+    done = 0
+
+    def reach(fraction: float) -> None:
+        nonlocal done
+        advance(int(fraction * _STEPS) - done)
+        done = int(fraction * _STEPS)
+
+    return reach

@@ -1,0 +1,77 @@
+"""The ranges of shares, with the region that was assumed."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from verified.arithmetic.verdict import Verdict
+from verified.cli.messages import note
+from verified.cli.model_output import data_lines, write_page
+from verified.cli.output import Output
+from verified.cli.share_answer import ShareAnswer
+from verified.files.choices.saved_fit import outward
+from verified.files.report import Kind, Report
+from verified.models.shares import ShareRange
+
+_SIGNS = {1: "rises", -1: "falls", 0: "unchanged"}
+
+
+def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
+    question, region = answer.question, answer.assumed.region
+    columns: dict[str, Kind] = {"name": "text"}
+    columns |= dict.fromkeys(answer.near, "near")
+    columns |= {"lower": "lower", "upper": "upper"}
+    if question.is_change:
+        columns["sign"] = "text"
+    terms = list(zip(region.names or (), *(ends.tolist() for ends in region.bounds()), strict=True))
+    facts = {
+        "quantity": "change in share" if question.is_change else "share",
+        "scenario": ", ".join(question.scenario) or None,
+        "cases": answer.table.shape[0],
+        "weights": answer.table.specification.weights,
+        "tol": question.tol,
+        "region": {
+            "shape": answer.assumed.shape,
+            "description": answer.assumed.description,
+            "extent": {term: outward(lower, upper) for term, lower, upper in terms},
+        },
+    }
+    report = Report(columns, _rows(answer), output.printed_digits, facts=facts)
+    assumption = f"Assumed region: {answer.assumed.description}"
+    if output.format != "table":
+        if output.format == "csv":
+            note(assumption)
+        output.write(stream, report, len(answer.names))
+        return
+    title = "Change in each share" if question.is_change else "Each share"
+    lines = [f"{title} under the scenario {facts['scenario']}" if question.scenario else title]
+    lines += data_lines(answer.table)
+    extent = Report({"term": "text", "from": "lower", "to": "upper"}, terms, report.digits)
+    write_page(stream, [lines, [assumption], extent, [_legend(answer)], report])
+
+
+def _legend(answer: ShareAnswer) -> str:
+    quantity = "change" if answer.question.is_change else "share"
+    tightness = f"each within {answer.question.tol:g} of the true extreme"
+    if not all(found.converged for found in answer.ranges):
+        tightness = f"but not all within {answer.question.tol:g} of the true extremes"
+    return (
+        f"Proved: throughout that region the {quantity} lies between lower and upper, {tightness}. "
+        "The shares before them are those at the estimates."
+    )
+
+
+def _rows(answer: ShareAnswer) -> Iterator[tuple[Any, ...]]:
+    for at, (name, found) in enumerate(zip(answer.names, answer.ranges, strict=True)):
+        row = (name, *(shares[at] for shares in answer.near.values()), found.lower, found.upper)
+        details = {
+            "converged": found.converged,
+            "argmin": [float(x) for x in found.argmin],
+            "argmax": [float(x) for x in found.argmax],
+        }
+        yield (*row, _sign(found), details) if answer.question.is_change else (*row, details)
+
+
+def _sign(change: ShareRange) -> str:
+    if change.sign is not None:
+        return _SIGNS[change.sign]
+    return "varies" if change.sign_is_certain is Verdict.REFUTED else "undecided"

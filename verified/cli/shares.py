@@ -1,0 +1,79 @@
+"""`verified shares`."""
+
+import click
+
+from verified.cli.arguments import option_group
+from verified.cli.model_options import ModelOptions, model_options
+from verified.cli.model_output import opened, text_output_options
+from verified.cli.output import Output
+from verified.cli.share_question import SHAPES, ShareQuestion
+from verified.files.choices.estimates import KINDS
+
+question_options = option_group(
+    "question",
+    ShareQuestion,
+    click.argument("data"),
+    click.argument("coefficients"),
+    click.option(
+        "--scenario",
+        "-s",
+        metavar="LIST",
+        multiple=True,
+        help='Changes to the table: "cost[car] *= 1.2, available[bus] = 0".',
+    ),
+    click.option(
+        "--no-baseline", is_flag=True, help="Bound the scenario's shares, and not their changes."
+    ),
+    click.option("--classes", "-c", metavar="LIST", help="Only these alternatives."),
+    click.option("--covariance", metavar="FILE", help="The covariance of the coefficients."),
+    click.option(
+        "--region",
+        "-r",
+        "shape",
+        type=click.Choice(SHAPES),
+        help="Default: the first of these that the files allow.",
+    ),
+    click.option("--level", metavar="P", help="Of the ellipsoid or each interval. Default: 0.95."),
+    click.option(
+        "--errors",
+        type=click.Choice(list(KINDS)),
+        help="Which standard errors. Default: a saved fit's classical ones, or else robust ones.",
+    ),
+    click.option(
+        "--tol",
+        type=click.FloatRange(0, min_open=True),
+        metavar="T",
+        default=1e-4,
+        help="How far a bound may be from the true extreme. Default: 1e-4.",
+    ),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0),
+        metavar="SECONDS",
+        default=60,
+        help="Then stop with valid but wider bounds. Default: 60.",
+    ),
+)
+
+
+@click.command("shares", no_args_is_help=True)
+@question_options
+@model_options
+@text_output_options
+def command(question: ShareQuestion, model: ModelOptions, output: Output) -> None:
+    """Bound market shares, or their changes, over uncertain coefficients.
+
+    DATA is a long or wide choice table. COEFFICIENTS is a fit that `verified fit` saved, which
+    brings its model, or a table from statsmodels, Biogeme or Apollo, which needs --terms.
+
+    \b
+    Examples:
+      verified shares trips.csv fit.json --scenario "cost[car] *= 1.2"
+      verified shares trips.csv estimates.csv --covariance covar.csv --terms "asc, cost, time"
+    """
+    # The search needs numba, which --help should not load.
+    from verified.cli.share_answer import answer_shares
+    from verified.cli.share_report import write_shares
+
+    with opened(output, question.data, question.coefficients, question.covariance) as stream:
+        write_shares(stream, answer_shares(question, model), output)
