@@ -1,0 +1,193 @@
+"""`share_ranges`: the searches for each alternative, within one budget of time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import inf
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verified.arithmetic.exact import to_floats
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.limits import whole_number
+from verified.arithmetic.results import Floats, Range
+from verified.arithmetic.verdict import Verdict
+from verified.models.arrays import IntervalArray
+from verified.models.regions import Region, check_region
+from verified.models.shares.boxes import Side
+from verified.models.shares.cases import Share, share_function
+from verified.models.shares.reading import Market, read_market
+from verified.solver.optimize import read_timeout, read_tolerance
+from verified.solver.search import Budget, Status
+
+_FIRST_ROUND = 0.25  # of the time: easy ends finish in it, and hard ones then share all the rest
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ShareRange(Range):
+    """The range of a share or of its change. `sign` is 1, -1 or 0 where that is proved."""
+
+    sign: int | None = None
+
+    @property
+    def sign_is_certain(self) -> Verdict:
+        """Refuted if the signs at `argmin` and `argmax` provably differ."""
+        if self.sign is not None:
+            return Verdict.PROVED
+        least, greatest = self.min.upper, self.max.lower
+        differ = least <= 0 <= greatest and least < greatest
+        return Verdict.REFUTED if differ else Verdict.UNDECIDED
+
+
+class _End(NamedTuple):
+    """An enclosure of the least of ± the function, which holds its value at `point` too."""
+
+    lower: float = -inf
+    upper: float = inf
+    point: Floats | None = None
+    is_final: bool = False  # more time would not help
+    steps: int = 0
+
+
+@in_default_mode
+def share_ranges(
+    attributes: Any,
+    region: Region,
+    *,
+    available: Any = None,
+    weights: Any = None,
+    baseline: Any = None,
+    baseline_available: Any = None,
+    tol: Any = 1e-4,
+    timeout: float | None = 60,
+    alternatives: Iterable[int] | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> list[ShareRange]:
+    """The range of each alternative's weighted mean logit probability over a region.
+
+    `attributes` has the shape (cases, alternatives, terms), and the utilities are its products with
+    the coefficients in `region`. With `baseline`, the range is that of the change from it. `tol`
+    is the greatest width of `min` and `max`. After `timeout` seconds the bounds are still valid,
+    but `converged` is false. `progress` is told the fraction of the work that is done.
+    """
+    tolerance, seconds = to_floats(read_tolerance(tol))[0], read_timeout(timeout)
+    market = read_market(attributes, available, weights, baseline, baseline_available)
+    _, count, terms = market.scenarios[0].attributes.shape
+    check_region(region, terms, "terms")
+    picked = range(count) if alternatives is None else alternatives
+    chosen = [whole_number("an alternative", index, 0, count - 1) for index in picked]
+    with np.errstate(under="ignore"):
+        results = _Run(market, region, tolerance, seconds, progress).ranges(sorted(set(chosen)))
+    return [results[index] for index in chosen]
+
+
+class _Run:
+    def __init__(
+        self,
+        market: Market,
+        region: Region,
+        tol: float,
+        seconds: float,
+        progress: Callable[[float], None] | None,
+    ) -> None:
+        self._market, self._region, self._tol = market, region, tol
+        self._is_change = len(market.scenarios) == 2
+        self._seconds, self._start = seconds, monotonic()
+        self._progress, self._reported = progress, -inf
+        self._ends: dict[tuple[int, int], _End] = {}
+
+    def ranges(self, alternatives: list[int]) -> dict[int, ShareRange]:
+        self._ends = {(index, sign): _End() for index in alternatives for sign in (1, -1)}
+        for fraction in (_FIRST_ROUND, 1.0):
+            self._round([key for key, end in self._ends.items() if not end.is_final], fraction)
+        undecided = [
+            (index, sign)
+            for (index, sign), end in self._ends.items()
+            if self._is_change and end.is_final and end.lower <= 0 < end.upper
+        ]
+        self._round(undecided, 1.0, for_sign=True)
+        results = {index: self._result(index) for index in alternatives}
+        if self._progress:
+            self._progress(1.0)
+        return results
+
+    def _round(self, keys: list[tuple[int, int]], fraction: float, for_sign: bool = False) -> None:
+        stop = self._start + fraction * self._seconds
+        share, prepared = None, None  # one alternative's arrays at a time
+        for done, (index, sign) in enumerate(keys):
+            known = self._ends[index, sign]
+            if known.point is not None and monotonic() >= stop:
+                return
+            if share is None or prepared != index:
+                share, prepared = self._function(index), index
+            now = monotonic()
+            # A change may touch 0, so the search for its sign needs a limit of its own.
+            steps = 4 * known.steps + 256 if for_sign else inf
+            budget = Budget(now + (stop - now) / (len(keys) - done), boxes=steps)
+            found = self._search(share, sign, budget, for_sign)
+            best = found if found.upper < known.upper else known
+            lower, is_final = max(found.lower, known.lower), found.is_final or known.is_final
+            self._ends[index, sign] = _End(lower, best.upper, best.point, is_final, found.steps)
+            self._report()
+
+    def _function(self, index: int) -> Share:
+        scenarios, weights, counts, _ = self._market
+        available = np.array([each.available for each in scenarios])
+        offered = available[..., index]
+        alone = (offered & (available.sum(axis=2) == 1)).all(axis=0)
+        cases = counts & offered.any(axis=0) & ~(alone & self._is_change)
+        parts = [each.part(cases) for each in scenarios]
+        share = share_function(parts, weights[cases], self._region, index)
+        if not self._is_change and alone[counts].all():
+            return share._replace(offset=IntervalArray(1.0))
+        return share
+
+    def _search(self, share: Share, sign: int, budget: Budget, for_sign: bool) -> _End:
+        offset = share.offset * sign
+        if not share.groups:
+            return _End(float(offset.lower), float(offset.upper), np.zeros(share.dimension), True)
+        below, above = float(offset.lower), float(offset.upper)
+        side = Side(share, sign, self._region.is_round)
+        # Where the offset is too wide for the tolerance, the search still comes near that width.
+        floor = side.resolution + (above - below) / 16
+        gap = max(self._tol * (1 - 2.0**-20) - (above - below) - 2.0**-50, floor)
+
+        def is_close(lower: float, upper: float) -> bool:
+            if for_sign:
+                return lower + below > 0 or upper + above < 0 or upper - lower <= floor
+            return upper - lower <= gap
+
+        outcome = side.minimize(is_close, budget, self._report)
+        value = IntervalArray(outcome.lower, outcome.upper) + offset
+        is_final = outcome.status is not Status.TIME
+        return _End(float(value.lower), float(value.upper), outcome.point, is_final, outcome.boxes)
+
+    def _report(self) -> None:
+        now = monotonic()
+        if self._progress and now - self._reported >= _SECONDS_BETWEEN_REPORTS:
+            self._reported = now
+            finished = sum(end.is_final for end in self._ends.values()) / len(self._ends)
+            spent = (now - self._start) / self._seconds if self._seconds else 1.0
+            self._progress(min(max(finished, spent), 1.0))
+
+    def _result(self, index: int) -> ShareRange:
+        low, high = self._ends[index, 1], self._ends[index, -1]
+        assert low.point is not None
+        assert high.point is not None
+        bottom = -1.0 if self._is_change else 0.0
+        least = Interval(max(low.lower, bottom), min(low.upper, -high.lower, 1.0))
+        greatest = Interval(max(-high.upper, low.lower, bottom), min(-high.lower, 1.0))
+        offered = self._market.scenarios[0].available[:, index] & self._market.weighs
+        sign = None
+        if least.lower > 0 or (not self._is_change and offered.any()):
+            sign = 1
+        elif greatest.upper < 0:
+            sign = -1
+        elif least.lower == greatest.upper == 0:
+            sign = 0
+        argmin, argmax = map(self._region.point, (low.point, high.point))
+        converged = bool(max(least.width, greatest.width) <= self._tol)
+        return ShareRange(least, greatest, argmin, argmax, converged, sign)
