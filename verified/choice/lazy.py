@@ -12,7 +12,7 @@ import numpy as np
 from verified.arithmetic.arrays import as_array, common_labels, is_dask_array
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.results import Bounds, Floats
-from verified.choice.utilities import Utilities, read_utilities
+from verified.choice.utilities import Utilities, WholeIndex, read_utilities
 
 _Run = Callable[[Utilities], Bounds]
 
@@ -25,7 +25,7 @@ def lazy_bounds(
     given = {"lower": lower, "upper": upper, "radius": radius}
     arrays = {key: _as_dask(value) for key, value in given.items() if value is not None}
     blanks = {key: np.broadcast_to(0.0, array.shape) for key, array in arrays.items()}
-    outline = read_utilities(*map(blanks.get, given), axis, names)
+    outline = _read(blanks, axis, names, tuple)
 
     model = next(arrays[key] for key in given if is_dask_array(given[key]))
     model = _broadcast(model, arrays["lower"].shape)
@@ -77,12 +77,10 @@ def _block(
 ) -> Floats:
     origin = [start for at, (start, _) in enumerate(block_info[0]["array-location"]) if at != axis]
     given = dict(zip(keys, blocks, strict=True))
-    utilities = read_utilities(
-        given["lower"],
-        given.get("upper"),
-        given.get("radius"),
-        axis,
-        names,
-        whole=lambda index: tuple(map(add, origin, index)),
+    return np.stack(run(_read(given, axis, names, lambda index: tuple(map(add, origin, index)))))
+
+
+def _read(given: dict[str, Any], axis: int, names: Any, whole: WholeIndex) -> Utilities:
+    return read_utilities(
+        given["lower"], given.get("upper"), given.get("radius"), axis, names, whole
     )
-    return np.stack(run(utilities))

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import safetensors
@@ -32,16 +32,22 @@ _TENSOR_TYPES = {
 
 def read_npy(data: bytes) -> Array:
     stream = io.BytesIO(data)
+    shape, fortran_order, dtype = read_npy_header(stream, len(data))
+    return _shaped(memoryview(data)[stream.tell() :], dtype, shape, fortran_order)
+
+
+def read_npy_header(stream: BinaryIO, size: int) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether the order is Fortran's, and the type, for a file of `size` bytes."""
     try:
         shape, fortran_order, dtype = _HEADER_READERS[npy.read_magic(stream)](stream)
     except Exception:  # the header goes through Python's parser, which has many ways to fail
         raise InputError("this is not NPY data of version 1 or 2 with a valid header") from None
     if dtype.hasobject:
         raise InputError("the array holds pickled objects, which are never loaded")
-    promised, present = prod(shape) * dtype.itemsize, len(data) - stream.tell()
+    promised, present = prod(shape) * dtype.itemsize, size - stream.tell()
     if promised != present:
         raise InputError(f"the header's shape does not fit the {present:,} bytes that follow it")
-    return _shaped(memoryview(data)[stream.tell() :], dtype, shape, fortran_order)
+    return shape, fortran_order, dtype
 
 
 def _shaped(data: Any, dtype: Any, shape: Any, fortran_order: bool = False) -> Array:
