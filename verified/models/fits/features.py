@@ -92,7 +92,7 @@ def _holds_categories(column: Any, name: str) -> bool:
 
 def _columns(features: Any) -> tuple[list[Any], list[Any] | None]:
     """The columns, and their titles if they have any."""
-    if isinstance(features, Mapping) or hasattr(features, "iloc") and features.ndim == 2:
+    if isinstance(features, Mapping) or (hasattr(features, "iloc") and features.ndim == 2):
         pairs = list(features.items())
         return [column for _, column in pairs], [title for title, _ in pairs]
     boxed = isinstance(features, Bounds | IntervalArray)
@@ -141,4 +141,4 @@ def read_features(
     table = concatenate([part.enclosure[:, None] for part in parts], axis=1)
     # Floats hold every integer that was left as one; long doubles and objects widen the rest.
     numbers = np.column_stack([part.exact for part in parts])
-    return Data(numbers, table), read_names(terms, len(terms), "terms", "")
+    return Data(numbers, table), read_names(terms, len(terms), "terms")

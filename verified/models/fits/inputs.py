@@ -40,7 +40,9 @@ def read_l2(l2: Any) -> tuple[Fraction | Formula | float, IntervalArray]:
     return for_users(exact(l2)), weight
 
 
-def read_names(names: Iterable[Any] | None, count: int, what: str, stem: str) -> tuple[str, ...]:
+def read_names(
+    names: Iterable[Any] | None, count: int, what: str, stem: str = ""
+) -> tuple[str, ...]:
     """One name for each of `count` things; by default the stem and an index."""
     if names is None:
         return tuple(f"{stem}{index}" for index in range(count))

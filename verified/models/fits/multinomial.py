@@ -41,7 +41,8 @@ class _Multinomial:
         (cases, width), size = self.features.shape, len(point)
         rows = point.reshape(-1, width)
         row, column = np.divmod(np.arange(size), width)
-        value, gradient, across, within = 0.0, 0.0, 0.0, 0.0
+        within: Values = 0.0
+        value, gradient, across = 0.0, 0.0, 0.0
         for at in blocks(cases, size, least=min(size, 1024)):
             x = like(point, self.features[at])
             chosen = self.labels[at, None] == np.arange(len(rows) + 1)

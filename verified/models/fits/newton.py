@@ -59,7 +59,7 @@ class _Penalised:
 
 def check_size(size: int, what: str) -> None:
     if size > MAX_COEFFICIENTS:
-        raise InputError(f"a fit may have {MAX_COEFFICIENTS:,} {what}, and this one has {size:,}")
+        raise InputError(f"there may be at most {MAX_COEFFICIENTS:,} {what}, and not {size:,}")
 
 
 def maximise(

@@ -38,7 +38,7 @@ class Fit:
     residuals: Bounds  # observed - expected - the penalty's gradient, over the box
     covariance_bounds: Bounds  # the inverse information; coefficients count row by row
     l2: Fraction | Formula | float
-    cases: int
+    cases: int  # in a Bradley-Terry fit, the pairs that have met
     classes: tuple[Any, ...] | None = None
     robust_covariance: Floats | None = None
 

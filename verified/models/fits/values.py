@@ -53,7 +53,7 @@ def with_zero_first(x: Values, axis: int = 0) -> Values:
 def group_sums(x: Values, groups: Indices, count: int) -> Values:
     if isinstance(x, IntervalArray):
         return x.group_sums(groups, count)
-    return np.bincount(groups, x, count)
+    return np.bincount(groups.ravel(), x.ravel(), count)
 
 
 def softmax(utilities: Values, available: Mask | None = None) -> tuple[Values, Values]:

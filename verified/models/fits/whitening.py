@@ -13,7 +13,7 @@ def triangle_of(pieces: Iterable[Floats], width: int) -> Floats:
     """The square R of a QR factorisation of the pieces, one below the other."""
     triangle = np.zeros((width, width))
     for piece in pieces:
-        triangle = np.linalg.qr(np.concatenate([triangle, piece]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.concatenate([triangle, piece]), mode="r"))
     return triangle
 
 

@@ -1,0 +1,97 @@
+"""`verified rank`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.cli.messages import note, progress
+from verified.cli.model_output import opened, text_output_options
+from verified.cli.output import Output
+from verified.files.rankings.games import MEANINGS
+from verified.files.rankings.reading import read_ranking_file
+from verified.files.text import decode, located
+
+
+def _result_labels(words: tuple[str, ...]) -> dict[str, str]:
+    labels = {}
+    for word in words:
+        label, equals, meaning = word.rpartition("=")
+        if not equals or meaning.strip().lower() not in MEANINGS:
+            raise InputError(f"--result {quoted(word)}: write LABEL={'|'.join(MEANINGS)}")
+        labels[label.strip()] = meaning.strip().lower()
+    return labels
+
+
+@click.command("rank", no_args_is_help=True)
+@click.argument("file")
+@click.option(
+    "--scale",
+    "-s",
+    type=click.Choice(["log", "elo"], case_sensitive=False),
+    help="Of the strengths, log by default. A file of ratings needs it.",
+)
+@click.option(
+    "--reference",
+    "-r",
+    metavar="NAME",
+    help="The player whose strength is 0, or 1000 in Elo points. Default: the mean.",
+)
+@click.option("--level", metavar="P", help="The statistical confidence level. Default: 0.95.")
+@click.option(
+    "--pairwise",
+    is_flag=True,
+    help="Let the level hold for each pair alone, and not for all pairs and ranks at once.",
+)
+@click.option("--pairs", is_flag=True, help="List each pair's win probability and order.")
+@click.option(
+    "--l2", metavar="X", help="Subtract X/2 times the strengths' sum of squares about their mean."
+)
+@click.option(
+    "--result",
+    "results",
+    metavar="LABEL=MEANING",
+    multiple=True,
+    help="What a result means: a (the first player won), b, tie or skip.",
+)
+@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The table's decimal mark.")
+@click.option("--encoding", metavar="NAME", default="utf-8", help="Default: utf-8.")
+@text_output_options
+def command(
+    file: str,
+    pairs: bool,
+    results: tuple[str, ...],
+    decimal: str | None,
+    encoding: str,
+    output: Output,
+    **options: str | None,
+) -> None:
+    """Rank players by their verified Bradley-Terry strengths.
+
+    FILE (- is standard input) lists games (model_a, model_b, winner), counts per pair (player_a,
+    player_b, wins_a, wins_b) or rating intervals (name, lower, upper), or is a square matrix in
+    which the row beats the column. A tie is half a win for each.
+
+    \b
+    Examples:
+      verified rank games.csv --scale elo
+      verified rank games.csv --pairs --level 0.99
+      verified rank ratings.csv --scale elo
+    """
+    from verified.cli.rank_report import Options, standings, write_standings  # loads numba
+
+    asked = Options(**options)  # type: ignore[arg-type]
+    labels, mark = _result_labels(results), {"point": ".", "comma": ","}.get(decimal or "")
+    name = "standard input" if file == "-" else file
+    with opened(output, file) as stream:
+        data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        with located(name), progress("Reading", None):
+            if data.startswith(b"PK\x03\x04"):
+                raise InputError("a workbook or archive is not read; save the table as CSV")
+            contents = read_ranking_file(decode(data, encoding), decimal=mark, results=labels)
+        for remark in contents.notes:
+            note(f"{name}: {remark}")
+        with progress("Fitting", None):
+            result = standings(contents, asked)
+        write_standings(stream, output, result, pairs)

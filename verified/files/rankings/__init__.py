@@ -1,0 +1,1 @@
+"""Files of games, counts per pair, matrices of wins and rating intervals."""

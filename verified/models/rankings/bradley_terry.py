@@ -1,0 +1,171 @@
+"""Bradley-Terry: i beats j with the probability 1 / (1 + exp(strength_j - strength_i))."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from verified.arithmetic.arrays import as_array, common_labels
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.exact import exact
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.formula import combine
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray, enclose, where
+from verified.models.fits.diagnosis import unverified
+from verified.models.fits.inputs import read_l2, read_names
+from verified.models.fits.multinomial import centring
+from verified.models.fits.newton import Evaluation, check_size, maximise
+from verified.models.fits.result import Fit, read_only
+from verified.models.fits.values import (
+    Indices,
+    Values,
+    group_sums,
+    like,
+    moved,
+    softmax,
+    with_zero_first,
+)
+from verified.models.rankings.connection import check_connected
+from verified.models.rankings.ranking import Ranking, differences_of, player_index, read_scale
+from verified.models.regions.quantile import normal_radius, percent, read_level
+
+
+@dataclass(frozen=True)
+class _Games:
+    """The coefficients are the strengths of all players but the first, whose strength is 0."""
+
+    pairs: Indices  # (pairs, 2): the players who have met
+    wins: IntervalArray  # of each against the other
+
+    def __call__(self, point: Values, curvature: bool) -> Evaluation:
+        count, wins = len(point) + 1, like(point, self.wins)
+        p, log_p = softmax(with_zero_first(point)[self.pairs])
+        upsets = wins * p[:, ::-1]  # each player's wins, times the chance of a loss
+        gradient = group_sums(upsets - upsets[:, ::-1], self.pairs, count)[1:]
+        value = (wins * log_p).sum()
+        if not curvature:
+            return Evaluation(value, gradient, None)
+        weights = (wins.sum(1) * p[:, 0] * p[:, 1])[:, None] * np.ones(2)
+
+        def spread(entries: Floats) -> Floats:
+            matrix = np.zeros((count, count))
+            matrix[self.pairs, self.pairs[:, ::-1]] = entries
+            return matrix
+
+        information = moved(group_sums(weights, self.pairs, count), np.diag) - moved(
+            weights, spread
+        )
+        return Evaluation(value, gradient, information[1:, 1:])
+
+
+class BradleyTerryFit(Fit):
+    """A fit whose coefficients are the players' log strengths, the first of them 0.
+
+    Without a `level`, its methods speak of the exact estimate. With one, they allow for the chance
+    in the games too, by the usual normal approximation.
+    """
+
+    @in_default_mode
+    def strengths(
+        self, scale: str = "log", *, reference: int | str | None = 0, level: Any = None
+    ) -> Bounds:
+        """Ratings on which the `reference`, or the mean if it is None, has 0, or 1000 in "elo".
+
+        With a `level`, each is a confidence interval for one player against the reference.
+        """
+        points, origin = read_scale(scale)
+        box, count = IntervalArray(*self.coefficients), len(self.names)
+        covariance = IntervalArray(*self.covariance_bounds)
+        variances = covariance.rearranged(np.diag)
+        if reference is None:
+            means = covariance.sum(1) / count
+            box, variances = box - box.sum() / count, variances - 2 * means + means.sum() / count
+        else:
+            at = player_index(self.names, reference)
+            others = np.arange(count) != at
+            box = where(others, box - box[at], 0.0)
+            variances = where(others, variances - 2 * covariance[at] + variances[at], 0.0)
+        if level is not None:
+            box = _widened(box, variances, level, 1)
+        return (box * points + origin).bounds()
+
+    @in_default_mode
+    def ranking(self, level: Any = None, *, simultaneous: bool = True) -> Ranking:
+        """Win probabilities, certain pairs and ranks, none of which depend on a reference.
+
+        A `level` holds for all pairs at once, by Bonferroni's inequality, and so for all ranks.
+        Unless `simultaneous`, it holds for each pair alone.
+        """
+        differences, count = differences_of(IntervalArray(*self.coefficients)), len(self.names)
+        if level is None:
+            return Ranking(self.names, read_only(differences), "of the exact estimate")
+        covariance = IntervalArray(*self.covariance_bounds)
+        own = covariance.rearranged(np.diag)
+        variances = where(np.eye(count, dtype=bool), 0.0, own[:, None] + own - 2 * covariance)
+        claims = count * (count - 1) // 2 if simultaneous else 1
+        differences = _widened(differences, variances, level, claims)
+        scope = "all pairs at once" if simultaneous else "each pair alone"
+        basis = f"at {percent(read_level(level))} confidence for {scope}"
+        return Ranking(self.names, read_only(differences), basis)
+
+
+def _widened(
+    box: IntervalArray, variances: IntervalArray, level: Any, claims: int
+) -> IntervalArray:
+    """Normal confidence intervals, each of which takes its share of 1 - level."""
+    given = read_level(level)
+    shared = combine("div", combine("add", given, exact(claims - 1)), exact(claims))
+    reach = (enclose(normal_radius(read_level(shared), 1)) * variances.sqrt()).upper
+    return box + IntervalArray(-reach, reach)
+
+
+@in_default_mode
+def fit_bradley_terry(
+    wins: Any, *, l2: Any = 0, names: Iterable[Any] | None = None
+) -> BradleyTerryFit:
+    """Fit strengths to a square matrix, in which wins[i][j] is how often i beat j.
+
+    A tie is half a win for each, and the diagonal is not read. The fit maximises the log-likelihood
+    less l2 / 2 times the strengths' sum of squares about their mean, or raises `NoEstimateError`.
+    """
+    if (labels := common_labels(wins)) and len(labels) == 2:
+        wins, labels = _aligned(wins)
+    table = as_array(wins)
+    if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:
+        raise InputError(f"wins must be a square matrix of two players or more, not {table.shape}")
+    count = len(table)
+    check_size(count, "players")
+    players = read_names(labels if names is None else names, count, "players")
+    exact_l2, l2 = read_l2(l2)
+    counts = enclose(table, "wins", ~np.eye(count, dtype=bool))
+    if (counts.lower < 0).any():
+        winner, loser = (quoted(players[i]) for i in np.argwhere(counts.lower < 0)[0])
+        raise InputError(f"the number of wins of {winner} over {loser} is negative")
+    beats, penalised = counts.upper > 0, bool(l2.upper > 0)
+    if not penalised:
+        check_connected(beats, players)
+    pairs = np.ascontiguousarray(np.argwhere(np.triu(beats | beats.T)))
+    games = _Games(pairs, counts[pairs, pairs[:, ::-1]])
+    penalty = l2 * centring(count)[1:] if penalised else None
+    maximum = maximise(games, count - 1, penalty, lambda: unverified(penalised))
+
+    def balance(box: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
+        gradient = with_zero_first(games(box[1:], False).gradient)
+        gradient = where(np.arange(count) == 0, -gradient.sum(), gradient)
+        return gradient, l2 * (box - box.sum() / count)
+
+    facts = {"names": players, "l2": exact_l2, "cases": len(pairs)}
+    return BradleyTerryFit.of(maximum, with_zero_first, balance, counts.sum(1), **facts)
+
+
+def _aligned(frame: Any) -> tuple[Any, list[str] | None]:
+    """A data frame with its columns in the order of its rows, and the players' names."""
+    rows, columns = ([str(label) for label in axis] for axis in frame.axes)
+    if sorted(rows) == sorted(columns):
+        return frame.iloc[:, [columns.index(name) for name in rows]], rows
+    counted = [str(index) for index in range(len(rows))]
+    if counted not in (rows, columns):
+        raise InputError("the rows and the columns of wins must name the same players")
+    return frame, columns if rows == counted else rows
