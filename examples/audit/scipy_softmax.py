@@ -1,7 +1,4 @@
-"""SciPy's functions already take a 1-D array, so `scipy.special:softmax` is a target as it is.
-
-This is a target for `--kind log` that keeps what `scipy.special.log_softmax` loses.
-"""
+"""SciPy's functions, which take a 1-D array as they are, and a repair of its `log_softmax`."""
 
 import numpy as np
 from scipy.special import log_softmax, softmax

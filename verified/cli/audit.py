@@ -46,7 +46,10 @@ def _choice(names: Iterable[str]) -> click.Choice[str]:
 def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) -> float | bool:
     if text is None or text == "gross":
         return text is not None
-    return float(click.FLOAT.convert(text, option, ctx))
+    try:
+        return float(text)
+    except ValueError:
+        raise click.BadParameter(f"{quoted(text)} is no number; put TARGET first.") from None
 
 
 @click.command("audit", no_args_is_help=True)

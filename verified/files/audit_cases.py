@@ -14,7 +14,8 @@ from verified.arithmetic.mpfr import float_down, float_up
 from verified.arithmetic.printing import text_down, text_up
 from verified.evidence.audit.case import UNIT, Case, Row
 from verified.evidence.audit.dtypes import DTYPES
-from verified.evidence.audit.protocol import input_texts, read_float
+from verified.evidence.audit.floats import read_float
+from verified.evidence.audit.protocol import input_texts
 from verified.evidence.audit.settings import Settings
 from verified.evidence.audit.truth import DIGITS, Question, Truth
 from verified.files.json_cases import parse_json

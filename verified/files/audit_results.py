@@ -3,7 +3,8 @@
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.float_mode import in_default_mode
 from verified.evidence.audit.case import Answer, Case
-from verified.evidence.audit.protocol import RESULT_KEYS, read_float
+from verified.evidence.audit.floats import read_float
+from verified.evidence.audit.protocol import RESULT_KEYS
 from verified.files.audit_cases import Exported
 from verified.files.table import heading, read_table
 from verified.files.text import listed, located
@@ -42,7 +43,8 @@ def read_results(
             with located(table.place(row, column)):
                 if not row.cells[column]:
                     raise InputError("the number is missing; write NaN as nan")
-                values.append(read_float(row.cells[column].replace("−", "-"), settings.format))
+                cell = row.cells[column].replace("−", "-")
+                values.append(read_float(cell, settings.format, titles[column]))
     results = []
     for label, case in exported.cases.items():
         if label in found:

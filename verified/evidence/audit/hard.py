@@ -47,6 +47,7 @@ def _cases(dtype: Dtype) -> Iterator[Case]:
     yield _case("a tie of three", [0, 0, 0])
     yield _case("one wide interval", [0, 0], [40, 0])
     yield _case("one interval that is wide for float32", [0, 0], [20, 0])
+    yield _case("a total keeps few bits of a rival", [0, 0], [(dtype.bits - 3) * LOG_2, 0.25])
     yield _case("no single shift serves both ends", [0, 0], [1000, 0])
     yield _case("an epsilon swamps the sum", [-40, 0], [40, 0])
     yield _case("every interval is wide", [-500, -500], [500, 500])

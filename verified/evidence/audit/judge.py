@@ -5,9 +5,8 @@ from math import inf, isfinite
 from sys import float_info
 from typing import NamedTuple
 
-from gmpy2 import mpq
-
-from verified.arithmetic.directed import Pair
+from verified.arithmetic.directed import End, Pair
+from verified.arithmetic.exact import exact
 from verified.arithmetic.mpfr import float_down, float_up, from_float, mpfr_arithmetic
 from verified.evidence.audit.case import Answer, Case, Failure, Group
 from verified.evidence.audit.dtypes import DTYPES, Dtype
@@ -26,7 +25,7 @@ class Miss(NamedTuple):
     claimed: float
     size: float
     scale: float  # the size of the true value
-    allowed: float
+    allowed: End
     dtype: Dtype
 
     @property
@@ -47,8 +46,8 @@ class Miss(NamedTuple):
 
     @property
     def question(self) -> Question:
-        allowed = -mpq(self.allowed) if self.low else mpq(self.allowed)
-        return Question(self.position, self.low, mpq(self.claimed) + allowed)
+        allowed = -exact(self.allowed) if self.low else exact(self.allowed)
+        return Question(self.position, self.low, exact(self.claimed) + allowed)
 
 
 class Fault(NamedTuple):
@@ -74,6 +73,7 @@ class Judgement:
     """The worst fault of each group, and measures of the answer whether it is at fault or not."""
 
     faults: dict[Group, Fault] = field(default_factory=dict)
+    dtype: Dtype | None = None  # whose ulps were counted
     undecided: int = 0
     miss: float = 0
     ulps: float = 0
@@ -115,6 +115,7 @@ class _Values:
         self._dtype = DTYPES[answer.dtype or settings.dtype]
         if settings.kind == "bounds":  # float32 work is no finer for being returned in float64
             self._dtype = min(self._dtype, settings.format, key=lambda dtype: dtype.bits)
+        result.dtype = self._dtype
         self._doubtful: list[Miss] = []
 
     def judge(self) -> None:
@@ -150,7 +151,7 @@ class _Values:
             return
         least, most = distance(claimed, true, low)
         scale = min(float_up(_ROUGH.abs(true)[1]), float_info.max)
-        allowed = min(self._settings.allowance(scale, self._dtype), float_info.max)
+        allowed = self._settings.allowance(scale, self._dtype)
         miss = Miss(i, low, claimed, max(0.0, float_down(least)), scale, allowed, self._dtype)
         self._result.miss = max(self._result.miss, miss.size)
         self._result.ulps = max(self._result.ulps, miss.ulps)

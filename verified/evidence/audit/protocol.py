@@ -5,18 +5,15 @@ import re
 from typing import Any
 
 from verified.arithmetic.errors import InputError, quoted
-from verified.arithmetic.literal import DECIMAL
 from verified.evidence.audit.case import Answer, Case, Failure, Group, Row
-from verified.evidence.audit.dtypes import DTYPES, Dtype
+from verified.evidence.audit.dtypes import DTYPES
+from verified.evidence.audit.floats import HEXADECIMAL, read_float
 from verified.evidence.audit.settings import Settings
 
 RESULT_KEYS = {"bounds": ("lower", "upper"), "point": ("p",), "log": ("log_p",)}
 
-_FLOAT32_DIGITS = 9
-_HEXADECIMAL = re.compile(r"[+-]?0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[+-]?[0-9]+)?", re.I)
-_SPECIAL = re.compile(r"[+-]?(?:inf|infinity|nan)", re.I)
 _ANSWER = re.compile(r'\{.*"(?:lower|upper|p|log_p|error|shape)"\s*:.*')
-_TOKEN = re.compile(rf'("(?:[^"\\]|\\.)*")|({_HEXADECIMAL.pattern}|[+-]?(?:inf\w*|nan))', re.I)
+_TOKEN = re.compile(rf'("(?:[^"\\]|\\.)*")|({HEXADECIMAL.pattern}|[+-]?(?:inf\w*|nan))', re.I)
 
 
 def inputs(case: Case, settings: Settings) -> dict[str, Row]:
@@ -35,23 +32,6 @@ def input_texts(case: Case, settings: Settings) -> dict[str, list[str]]:
 def request(number: int, case: Case, settings: Settings) -> str:
     head = {"id": number, "kind": settings.kind, "dtype": settings.dtype, "n": len(case)}
     return json.dumps(head | input_texts(case, settings))
-
-
-def read_float(text: object, dtype: Dtype) -> float:
-    """The float that a program printed. A short decimal names a value of a narrow `dtype`."""
-    if not isinstance(text, str):
-        raise InputError(f"{quoted(json.dumps(text))} is not a number")
-    if DECIMAL.fullmatch(text):
-        digits = text.lower().partition("e")[0].replace(".", "").strip("+-0")
-        return dtype.nearest(float(text)) if len(digits) <= _FLOAT32_DIGITS else float(text)
-    if _SPECIAL.fullmatch(text):
-        return float(text)
-    try:
-        if _HEXADECIMAL.fullmatch(text):
-            return float.fromhex(text)
-    except OverflowError:
-        pass
-    raise InputError(f"{quoted(text)} is not a float")
 
 
 def read_answer(line: str, number: int, settings: Settings) -> Answer | Failure | None:
@@ -74,7 +54,9 @@ def read_answer(line: str, number: int, settings: Settings) -> Answer | Failure 
         missing = f"the answer has no list {' and '.join(map(repr, keys))}: {quoted(match[0])}"
         return Failure(Group.SHAPE, str(reply.get("shape", missing))[:300])
     try:
-        rows = [tuple(read_float(cell, settings.format) for cell in reply[key]) for key in keys]
+        rows = [
+            tuple(read_float(cell, settings.format, key) for cell in reply[key]) for key in keys
+        ]
     except InputError as error:
         return Failure(Group.SHAPE, str(error))
     dtype = name if (name := str(reply.get("dtype"))) in DTYPES else None

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from math import isfinite
-from statistics import median
+from statistics import median, mode
 from typing import Any
 
 from verified.arithmetic.float_mode import in_default_mode
@@ -85,6 +85,7 @@ class _Tally:
         return Audit(
             target=name,
             settings=self._settings,
+            dtype=mode([each.dtype for each in judged if each.dtype] or [self._settings.format]),
             cases=len(judged),
             faulty=sum(bool(each.faults) for each in judged),
             skipped=total - len(judged),

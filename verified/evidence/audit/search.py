@@ -41,7 +41,8 @@ def _searched(
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         raise OSError(f"the search for cases failed: {done.stderr.decode(errors='replace')[-300:]}")
-    return tuple(Case(*map(tuple, rows)) for rows in json.loads(done.stdout.splitlines()[-1]))
+    rows = json.loads(done.stdout.splitlines()[-1])
+    return tuple(Case(tuple(a), tuple(b), tuple(k)) for a, b, k in rows)
 
 
 def main(dtype: str, wide: bool, interval_k: bool, infinities: bool, count: int, seed: int) -> None:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Real
 
+from verified.arithmetic.directed import End
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.limits import whole_number
+from verified.arithmetic.mpfr import from_float, mpfr_arithmetic
 from verified.evidence.audit.dtypes import DTYPES, Dtype, read_dtype
 
 KINDS = ("bounds", "point", "log")
@@ -28,7 +30,7 @@ class Settings:
     absolute_tolerance: float = 0.0
     cases: int = 1000
     seed: int = 0
-    timeout: float = 20.0
+    timeout: float = 30.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dtype", read_dtype(self.dtype).name)
@@ -59,10 +61,15 @@ class Settings:
             return 0
         return dtype.max_ulps if self.max_ulps is None else self.max_ulps
 
-    def allowance(self, size: float, dtype: Dtype) -> float:
+    def allowance(self, size: float, dtype: Dtype) -> End:
         """The greatest miss that is no fault, for a true value of this size."""
-        allowed = max(self.ulps_allowed(dtype) * dtype.ulp(size), self.absolute_tolerance)
+        allowed = max(_product(self.ulps_allowed(dtype), dtype.ulp(size)), self.absolute_tolerance)
         if not self.tolerance:
             return allowed
         relative = dtype.gross if self.tolerance is True else self.tolerance
-        return max(allowed, relative * size, dtype.least_normal)
+        return max(allowed, _product(relative, size), dtype.least_normal)
+
+
+def _product(x: float, y: float) -> End:
+    """Exact, where floats would round half of the least ulp to 0."""
+    return mpfr_arithmetic(106).up.mul(from_float(float(x)), from_float(y))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from verified.arithmetic.printing import text_down, text_up
 from verified.evidence.audit.case import Row
+from verified.evidence.audit.dtypes import Dtype
 from verified.evidence.audit.finding import Escape, Finding
 from verified.evidence.audit.protocol import input_texts, inputs
 from verified.evidence.audit.reproduction import literal
@@ -24,10 +25,11 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    """`findings` has the worst first. None means that no fault was found, which is no proof."""
+    """`findings` has the worst first. If it is empty, that is no proof of soundness."""
 
     target: str
     settings: Settings
+    dtype: Dtype  # of the results
     cases: int
     faulty: int
     skipped: int
@@ -62,7 +64,7 @@ class Audit:
             yield from finding.reproduction.split("\n")  # not indented, so that it can be pasted
 
     def _facts(self) -> Iterator[tuple[str, str]]:
-        s = self.settings
+        s, dtype = self.settings, self.dtype
         yield "cases tried", f"{self.cases}, of up to {self.most_classes} classes"
         yield "cases at fault", str(self.faulty)
         if self.skipped:
@@ -76,9 +78,9 @@ class Audit:
             missed = any(finding.escape for finding in self.findings)
             sizes = "too small to measure" if missed else "none"
         yield "worst miss", sizes
-        allowed = [f"{s.ulps_allowed(s.format):g} ulps in {s.dtype}"] * (s.kind != "bounds")
+        allowed = [f"{s.ulps_allowed(dtype):g} ulps in {dtype.name}"] * (s.kind != "bounds")
         if s.tolerance:
-            allowed.append(f"{s.format.gross if s.tolerance is True else s.tolerance:.3g} relative")
+            allowed.append(f"{dtype.gross if s.tolerance is True else s.tolerance:.3g} relative")
         allowed += [f"{s.absolute_tolerance:g} absolute"] * bool(s.absolute_tolerance)
         if allowed:
             yield "allowed", ", or ".join(allowed)
@@ -92,6 +94,7 @@ class Audit:
         return {
             "target": self.target,
             "settings": asdict(self.settings),
+            "result_dtype": self.dtype.name,
             "cases": self.cases,
             "faulty": self.faulty,
             "skipped": self.skipped,

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
-from math import inf, nextafter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ import numpy as np
 
 from verified.arithmetic.float_mode import in_default_mode
 from verified.evidence.audit.dtypes import DTYPES, Dtype
+from verified.evidence.audit.floats import outward
 from verified.evidence.audit.protocol import RESULT_KEYS
 
 READY = "ready "
@@ -27,6 +27,7 @@ def main(target: str | Callable[..., Any], array: str) -> None:
     """Answer each request. The first line says whether the target could be loaded."""
     requests, replies = open(os.dup(0)), open(os.dup(1), "w", buffering=1)  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    sys.stdin = open(0)  # noqa: SIM115
     os.dup2(2, 1)  # whatever the target prints, from Python or from C, stays out of the replies
     sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace")  # noqa: SIM115
     faulthandler.disable()
@@ -121,15 +122,12 @@ def _values(result: Any, keys: tuple[str, ...], given: Dtype) -> dict[str, Any]:
 
 
 def _as_float(item: Any, key: str) -> float:
-    """A bound that is finer than float64 is rounded outward, which cannot create a miss."""
     if isinstance(item, float):
         return float(item)
-    if isinstance(item, str | bytes | bool | np.complexfloating) or getattr(item, "ndim", 0):
+    if isinstance(item, str | bytes | bool | np.complexfloating) or getattr(item, "shape", ()):
         raise TypeError
     value = float(item)
-    if key == "lower" and item < value:
-        return nextafter(value, -inf)
-    return nextafter(value, inf) if key == "upper" and item > value else value
+    return outward(value, item, key) if value == value else value
 
 
 def _outline(result: Any, depth: int = 0) -> str:

@@ -1,0 +1,134 @@
+"""A verdict on one claim is exact, however near the claim is to the truth."""
+
+import json
+from math import inf, nextafter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import oracle
+from verified.evidence.audit.case import UNIT, Answer, Case, Group
+from verified.evidence.audit.dtypes import DTYPES
+from verified.evidence.audit.finding import escape_of
+from verified.evidence.audit.floats import read_float
+from verified.evidence.audit.hard import hard_cases
+from verified.evidence.audit.judge import judge
+from verified.evidence.audit.settings import Settings
+from verified.testing import intervals, scales, utilities
+
+BOUNDS = Settings("bounds", interval_k=True)
+
+
+def judged(case, least=0.0, greatest=1.0):
+    """The judgement of a claim on class 0 alone."""
+    rest = len(case) - 1
+    return judge(case, Answer((least, *[0.0] * rest), (greatest, *[1.0] * rest)), BOUNDS)
+
+
+@pytest.mark.parametrize(
+    ("u", "k", "floor", "ceiling"),
+    [
+        ((0, 0), UNIT, 0.5, 0.5),
+        ((0, 0, 0), UNIT, 1 / 3, nextafter(1 / 3, 1)),
+        ((7,), UNIT, 1, 1),
+        ((-inf, 0), UNIT, 0, 0),
+        ((0, -inf), UNIT, 1, 1),
+        ((1e300, 0), UNIT, nextafter(1, 0), 1),
+        ((1e300, 0), (1, inf), nextafter(1, 0), 1),
+        ((0, 1e300), (1, inf), 0, 5e-324),
+        ((0, 1), (inf, inf), 0, 0),
+        ((0, 0, -1e300), UNIT, nextafter(0.5, 0), 0.5),
+        ((0, 0, -1e300), (inf, inf), 0.5, 0.5),
+        ((0, 5, 6, 7), (0, 0), 0.25, 0.25),
+        ((5e-324, 0), UNIT, 0.5, nextafter(0.5, 1)),
+        ((0, 0, 5e-324, -5e-324), (5e-324, 5e-324), nextafter(0.25, 0), 0.25),
+        ((0, 0, 1, -1), (0, inf), 0, 0.25),
+    ],
+)
+def test_the_tightest_floats_pass_and_the_next_ones_fail(u, k, floor, ceiling):
+    u = tuple(map(float, u))
+    case = Case(u, u, k)
+    result = judged(case, float(floor), float(ceiling))
+    assert (result.faults, result.undecided) == ({}, 0)
+    for claim in (nextafter(floor, 2), 2.0), (-1.0, nextafter(ceiling, -1)):
+        [fault] = judged(case, *claim).faults.values()
+        assert fault.group is Group.ROUNDING
+        escape = escape_of(case, fault.miss, log=False)
+        assert escape.limit == (floor if escape.low else ceiling)
+
+
+def test_a_peak_that_equals_the_claim_is_left_undecided():
+    u = (0.0, 0, 0, 0, 1, -1, -1, -1, -1)  # p is exactly 1/8 at k = log 2
+    result = judged(Case(u, u, (0, 2)), greatest=0.125)
+    assert (result.faults, result.undecided) == ({}, 1)
+
+
+def test_logs_at_the_edges():
+    def groups(u, claim, **options):
+        return list(judge(Case(u, u), Answer(claim, claim), Settings("log", **options)).faults)
+
+    assert groups((0, -inf), (0.0, -inf), max_ulps=0) == []
+    assert groups((0, -inf), (0.0, -1e308)) == [Group.GROSS]
+    assert groups((0, -1e300), (0.0, -1e300), max_ulps=0) == [Group.ROUNDING]
+    assert groups((0, -1e300), (0.0, -1e300), max_ulps=0.5) == []
+    assert groups((0, -1e300), (0.0, -inf)) == [Group.NOT_FINITE]
+    assert groups((1e308, -1e308), (0.0, -inf)) == []
+
+
+@settings(max_examples=100)
+@given(intervals(max_size=4), scales(), st.booleans(), st.integers(-1, 1))
+def test_verdicts_agree_with_arb(ends, k, low, step):
+    with oracle.precision(oracle.BITS):
+        true = oracle.true_range(*ends, k, 0)[0 if low else 1]
+        near = float(true.mid())
+        claim = nextafter(near, step * inf) if step else near
+        above, below = oracle.ball(claim) > true, oracle.ball(claim) < true
+    faults = judged(Case(*ends, k), *((claim, 2.0) if low else (-1.0, claim))).faults
+    if above or below:
+        assert bool(faults) == (above if low else below)
+
+
+def test_the_package_has_every_stored_hard_case():
+    stored = json.loads((Path(__file__).parents[2] / "data/hard-cases.json").read_text())["cases"]
+    rows = [[tuple(map(float, case[key])) for key in ("lower", "upper", "k")] for case in stored]
+    assert {Case(*row) for row in rows} <= set(hard_cases(BOUNDS))
+
+
+@pytest.mark.parametrize("name", DTYPES)
+@settings(max_examples=25)
+@given(data=st.data())
+def test_inputs_are_exact_in_their_dtype(name, data):
+    lower, upper = data.draw(intervals(name, max_size=20))
+    case = Case(lower, upper, data.draw(scales(name)))
+    u = data.draw(utilities(name, infinities=False))
+    values = np.array([*lower, *upper, *case.k, *u])
+    narrow = values.astype(DTYPES[name].numpy_name)
+    assert case.is_valid
+    assert np.isfinite(u).all()
+    assert (narrow == values).all()
+    assert name != "bfloat16" or not (narrow.view(np.uint32) & 0xFFFF).any()
+
+
+@pytest.mark.parametrize(
+    ("text", "dtype", "lower", "upper"),
+    [
+        ("0.1", "float64", 0.1, 0.1),
+        ("0.10000000000000000555", "float64", 0.1, 0.1),
+        ("0.10000000000000000001", "float64", nextafter(0.1, 0), 0.1),
+        ("1e-400", "float64", 0, 5e-324),
+        ("0x1p-2000", "float64", 0, 5e-324),
+        ("0X8.0000000000001P-3", "float64", 1, nextafter(1, 2)),
+        ("-0x1.8p-1", "float16", -0.75, -0.75),
+        ("0.1", "float32", float(np.float32(0.1)), float(np.float32(0.1))),
+        ("0.100000001", "float32", float(np.float32(0.1)), float(np.float32(0.1))),
+        ("0.10000000000000002", "float32", 0.10000000000000002, 0.10000000000000002),
+        ("0.12345678", "float16", 0.12345678, 0.12345678),
+        ("1e-30", "float16", 1e-30, 1e-30),
+        ("-Infinity", "float32", -inf, -inf),
+    ],
+)
+def test_printed_floats(text, dtype, lower, upper):
+    assert [read_float(text, DTYPES[dtype], role) for role in ("lower", "upper")] == [lower, upper]
