@@ -26,7 +26,7 @@ class Odds(NamedTuple):
         return a.neg(a.log1p(a.mul(a.exp(exponent), factor)))
 
 
-class _LeaveOneOut:
+class LeaveOneOut:
     """Sums of all terms but one, as a prefix plus a suffix: nothing cancels."""
 
     def __init__(self, terms: Sequence[Pair], a: Arithmetic) -> None:
@@ -44,7 +44,7 @@ class _Weights:
     def __init__(self, k: Pair, lags: Sequence[Pair | None], lead: Pair | None, a: Arithmetic):
         self._k, self._lags, self._a = k, lags, a
         self._terms = [self._weight(lag) for lag in lags]
-        self.sums = _LeaveOneOut(self._terms, a)
+        self.sums = LeaveOneOut(self._terms, a)
         self.runner_up = self._weight(lead)  # relative to the leader
 
     def _weight(self, lag: Pair | None) -> Pair:
@@ -56,10 +56,10 @@ class _Weights:
         return a.exp(a.mul(self._k, lag))
 
     @cached_property
-    def slopes(self) -> _LeaveOneOut:
+    def slopes(self) -> LeaveOneOut:
         """The derivatives of `sums` in k."""
         a, pairs = self._a, zip(self._lags, self._terms, strict=True)
-        return _LeaveOneOut([term if lag is None else a.mul(lag, term) for lag, term in pairs], a)
+        return LeaveOneOut([term if lag is None else a.mul(lag, term) for lag, term in pairs], a)
 
 
 class Corners:

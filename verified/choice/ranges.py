@@ -38,7 +38,7 @@ def row_ranges(
     available = [j for j, value in enumerate(upper) if value != -inf]
     positions = {j: position for position, j in enumerate(available)}
     if scale.upper == 0:  # no utility matters, so any finite ones serve
-        lower = upper = list(map(_finite_member, lower, upper))
+        lower = upper = list(map(finite_member, lower, upper))
     lows, highs = [lower[j] for j in available], [upper[j] for j in available]
     bits = bits_for(digits)
 
@@ -63,7 +63,7 @@ def row_ranges(
         )
 
 
-def _finite_member(lower: Exact, upper: Exact) -> Exact:
+def finite_member(lower: Exact, upper: Exact) -> Exact:
     """A finite number in the interval; -inf for a masked class."""
     return upper if upper != inf else lower if lower != -inf else ZERO
 

@@ -1,17 +1,25 @@
 """A softmax problem with interval utilities and an interval scale."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import Any, Self
+
+import numpy as np
 
 from verified.arithmetic.arrays import is_dask_array
 from verified.arithmetic.errors import InputError, quoted
-from verified.arithmetic.exact import Exact, for_users
+from verified.arithmetic.exact import ONE, ZERO, Exact, for_users
 from verified.arithmetic.float_mode import in_default_mode
-from verified.arithmetic.limits import MAX_DIGITS, whole_number
+from verified.arithmetic.limits import MAX_CLASSES, MAX_DIGITS, whole_number
 from verified.arithmetic.results import Bounds, Range
+from verified.choice.claims import Decision, at_most_zero, read_claim
+from verified.choice.expectation import Row, expectation_range, read_values
+from verified.choice.nucleus import top_p
 from verified.choice.ranges import row_ranges
+from verified.choice.ranking import Selection, top_k
+from verified.choice.ratio import ratio_range
 from verified.choice.scale import Scale, read_scale
 from verified.choice.utilities import Utilities, read_utilities
 from verified.choice.witness import Number
@@ -101,16 +109,68 @@ class Softmax:
         self, digits: int = 17, classes: Classes = None, log: bool = False
     ) -> Iterator[Range]:
         """`ranges` or `log_ranges`, one class at a time."""
-        digits = whole_number("digits", digits, 1, MAX_DIGITS)
+        digits = _digits(digits)
         return row_ranges(*self.exact_ends(), self.scale, self.indices(classes), digits, log)
+
+    def subset_range(self, members: Classes, digits: int = 17) -> Range:
+        """The least and greatest probability that the choice is one of `members`."""
+        chosen = set(self.indices(members))
+        values = [ONE if i in chosen else ZERO for i in range(self.classes)]
+        return expectation_range(self._exact_row(), values, _digits(digits))
+
+    @in_default_mode
+    def expectation_range(self, values: Any, digits: int = 17) -> Range:
+        """The least and greatest Σ values_i p_i, for one finite value for each class."""
+        exact_values = read_values(values, self.classes, self.names)
+        return expectation_range(self._exact_row(), exact_values, _digits(digits))
+
+    def ratio_range(self, first: int | str, second: int | str, digits: int = 17) -> Range:
+        """The least and greatest p_first / p_second, which is the same in every menu."""
+        i, j = self.indices([first, second])
+        return ratio_range(self._exact_row(), i, j, _digits(digits))
+
+    @in_default_mode
+    def within(self, menu: Classes) -> "Softmax":
+        """The same problem with each class outside `menu` unavailable. No index changes."""
+        offered = np.zeros(self.classes, dtype=bool)
+        offered[self.indices(menu)] = True
+        lower, upper = (
+            np.where(offered, ends, -inf) for ends in (self.utilities.lower, self.utilities.upper)
+        )
+        utilities = replace(self.utilities, lower=lower, upper=upper)
+        utilities.check()
+        return object.__new__(Softmax)._fill(utilities, self.scale)
+
+    def top_k(self, count: int) -> Selection:
+        """The classes that are certainly, and possibly, among the `count` most probable."""
+        return top_k(self._exact_row(), whole_number("count", count, 1, MAX_CLASSES))
+
+    @in_default_mode
+    def top_p(self, mass: Any) -> Selection:
+        """The classes that are certainly, and possibly, in the nucleus.
+
+        That is the shortest run of the most probable classes whose probabilities reach `mass`.
+        """
+        return top_p(self._only_row(), self.scale, mass)
+
+    def decide(self, claim: str) -> Decision:
+        """Prove or refute a claim such as "car >= 0.3" or "bus + train > car" for all inputs."""
+        names = self.names or [str(i) for i in range(self.classes)]
+        return at_most_zero(self._exact_row(), *read_claim(claim, names))
 
     @in_default_mode
     def exact_ends(self) -> tuple[list[Exact], list[Exact]]:
         """The ends of the utilities in a problem of one row."""
+        return self._only_row().exact_ends(0)
+
+    def _exact_row(self) -> Row:
+        return Row(*self.exact_ends(), self.scale)
+
+    def _only_row(self) -> Utilities:
         if self.rows != 1:
             raise InputError(f"this takes one row, not {self.rows}; pick one with .row(i)")
         self.utilities.check()  # again, since the arrays are the caller's and may have changed
-        return self.utilities.exact_ends(0)
+        return self.utilities
 
     def indices(self, classes: Classes) -> list[int]:
         """The positions of classes that are given by index or by name."""
@@ -138,6 +198,10 @@ class Softmax:
     def __repr__(self) -> str:
         k = self.scale.lower if self.scale.is_fixed else "({}, {})".format(*self.scale)
         return f"Softmax(shape={self.shape}, k={k})"
+
+
+def _digits(digits: int) -> int:
+    return whole_number("digits", digits, 1, MAX_DIGITS)
 
 
 @in_default_mode
