@@ -45,11 +45,11 @@ FOURTH_SLOPE, FOURTH_CAP = 1.5, 0.135
 _GREATEST = 300.0
 
 # The rows of a box's sums. Those from VECTORS on are blocks of one row for each coordinate.
-VALUE, SIZE, REMAINDER, VALUE_MIDDLE, VALUE_RADIUS, VECTORS = range(6)
-GRADIENT, REMAINDERS, SLOPE_MIDDLE, SLOPE_RADIUS, HESSIAN = range(5)
+VALUE, SIZE, REMAINDER, VALUE_LOW, VALUE_HIGH, VECTORS = range(6)
+GRADIENT, REMAINDERS, SLOPE_LOW, SLOPE_HIGH, HESSIAN = range(5)
 
 # The rows of scratch space for each rival.
-_WEIGHT, _LEAST, _MOST, _CHANGE, _CHANGE_RADIUS, _MIDDLE, _RADIUS, _PER_RIVAL = range(8)
+_WEIGHT, _LEAST, _MOST, _CHANGE, _CHANGE_HIGH, _PER_RIVAL = range(6)
 
 
 def row_count(dimension: int) -> int:
@@ -116,6 +116,20 @@ def _derivatives(
 
 
 @inline
+def _product(least: Lanes, most: Lanes, low: Lanes, high: Lanes) -> tuple[Lanes, Lanes]:
+    """[least, most] · [low, high], where `least` is not negative."""
+    return minimum(least * low, most * low), maximum(least * high, most * high)
+
+
+@inline
+def _add_slopes(sums: Pointer, d: int, low: Lanes, high: Lanes, vector: Pointer) -> None:
+    for k in range(d):
+        first, second = low * _get(vector, k), high * _get(vector, k)
+        _add(sums, VECTORS + SLOPE_LOW * d + k, minimum(first, second))
+        _add(sums, VECTORS + SLOPE_HIGH * d + k, maximum(first, second))
+
+
+@inline
 def _intervals(
     sums: Pointer,
     rivals: Pointer,
@@ -131,52 +145,39 @@ def _intervals(
     """Bounds on the value and the gradient from the ranges of the probabilities.
 
     With P_j = p p_j the gradient is -Σ P_j a_j. Along the path between paired scenarios, on which
-    y moves by c, p moves by -Σ P_j c_j and P_j by P_j (c_j - 2 Σ p_l c_l). Each interval that enters
-    a product is widened by `widen` times its size, which pays for all later roundings too.
+    y moves by c, p moves by -Σ P_j c_j and P_j by P_j (c_j - 2 Σ p_l c_l). Each term of a sum is
+    pushed outward by `widen` times its size, which pays for the roundings of the sum too.
     """
     low, high = (1.0 - widen) / (1.0 + most), (1.0 + widen) / (1.0 + least)
-    drift, drift_radius = splat(0.0), splat(0.0)
+    drift_low, drift_high = splat(0.0), splat(0.0)
     for j in range(count):
         own = _skip(scratch, j * _PER_RIVAL)
         small, large = _get(own, _LEAST), _get(own, _MOST)
         # Widened before the subtraction, which cancels.
         bottom = small / (((1.0 + most) * (1.0 + widen) - large) + small) * (1.0 - widen)
         top = large / ((1.0 + least) + (large - small)) * (1.0 + widen)
-        _put(own, _MIDDLE, 0.5 * (high * top + low * bottom))
-        _put(own, _RADIUS, 0.5 * (high * top - low * bottom))
+        _put(own, _LEAST, low * bottom)  # from here on, the range of P_j
+        _put(own, _MOST, high * top)
         if paired:
-            change, radius = _get(own, _CHANGE), _get(own, _CHANGE_RADIUS)
-            drift += 0.5 * (top + bottom) * change
-            drift_radius += 0.5 * (top - bottom) * absolute(change) + top * radius
-    moved, moved_radius = splat(0.0), splat(0.0)
-    middles, radii = (
-        _skip(sums, VECTORS + SLOPE_MIDDLE * d),
-        _skip(sums, VECTORS + SLOPE_RADIUS * d),
-    )
+            first, second = _product(bottom, top, _get(own, _CHANGE), _get(own, _CHANGE_HIGH))
+            drift_low, drift_high = drift_low + first, drift_high + second
+    rise_low, rise_high = splat(0.0), splat(0.0)
     for j in range(count):
-        own = _skip(scratch, j * _PER_RIVAL)
-        middle, radius = _get(own, _MIDDLE), _get(own, _RADIUS)
-        a = _skip(rivals, j * (d + 2))
+        own, a = _skip(scratch, j * _PER_RIVAL), _skip(rivals, j * (d + 2))
+        bottom, top = _get(own, _LEAST), _get(own, _MOST)
         if paired:
-            change, change_radius = _get(own, _CHANGE), _get(own, _CHANGE_RADIUS)
-            moved += -middle * change
-            moved_radius += radius * absolute(change) + (middle + radius) * change_radius
-            rate, rate_radius = change - 2.0 * drift, change_radius + 2.0 * drift_radius
-            shift = -weight * middle * rate
-            shift_radius = weight * (radius * absolute(rate) + (middle + radius) * rate_radius)
-            for k in range(d):
-                _add(middles, k, shift * _get(a, k))
-                _add(radii, k, shift_radius * absolute(_get(a, k)))
-            a = _skip(a, 2 * count * (d + 2))
-        for k in range(d):
-            _add(middles, k, -weight * middle * _get(a, k))
-            _add(radii, k, absolute(weight * radius * _get(a, k)))
+            change_low, change_high = _get(own, _CHANGE), _get(own, _CHANGE_HIGH)
+            first, second = _product(bottom, top, change_low, change_high)
+            rise_low, rise_high = rise_low - second, rise_high - first
+            rate_low, rate_high = change_low - 2.0 * drift_high, change_high - 2.0 * drift_low
+            first, second = _product(bottom, top, rate_low, rate_high)
+            _add_slopes(sums, d, -weight * first, -weight * second, a)
+            a = _skip(a, 2 * count * (d + 2))  # P1 a1 - P0 a0 = (P1 - P0) a0 + P1 e
+        _add_slopes(sums, d, -weight * bottom, -weight * top, a)
     if paired:
-        width = high - low
-        low, high = maximum(moved - moved_radius, -width), minimum(moved + moved_radius, width)
-    margin = widen * (absolute(low) + absolute(high))
-    _add(sums, VALUE_MIDDLE, weight * 0.5 * (high + low))
-    _add(sums, VALUE_RADIUS, absolute(weight) * (0.5 * (high - low) + margin))
+        low, high = maximum(rise_low, low - high), minimum(rise_high, high - low)
+    _add(sums, VALUE_LOW, minimum(weight * low, weight * high))
+    _add(sums, VALUE_HIGH, maximum(weight * low, weight * high))
 
 
 @inline
@@ -272,7 +273,8 @@ def expand(
                     change = _get(own, _CHANGE)
                     radius = _reach(_skip(data, (2 * count + j) * (d + 2)), half, distance, widen)
                     radius += widen * absolute(change)
-                    _put(own, _CHANGE_RADIUS, radius)
+                    _put(own, _CHANGE, change - radius)
+                    _put(own, _CHANGE_HIGH, change + radius)
                     bottom, top = minimum(bottom, change - radius), maximum(top, change + radius)
             _intervals(sums, data, scratch, count, d, paired, weight, least, most, widen)
             odds = minimum(maximum(least, 1.0), most)  # p(1 - p) is greatest at the odds nearest 1
@@ -284,4 +286,6 @@ def expand(
 
 
 def workspace(rival_count: int, dimension: int) -> Floats:
-    return np.empty((row_count(dimension) + rival_count * _PER_RIVAL + dimension, WIDTH))
+    """Scratch space whose rows do not straddle cache lines."""
+    space = np.empty((row_count(dimension) + rival_count * _PER_RIVAL + dimension + 1) * WIDTH)
+    return space[-space.ctypes.data // space.itemsize % WIDTH :]

@@ -18,11 +18,11 @@ from verified.models.shares.compiled.expansion import (
     REMAINDER,
     REMAINDERS,
     SIZE,
-    SLOPE_MIDDLE,
-    SLOPE_RADIUS,
+    SLOPE_HIGH,
+    SLOPE_LOW,
     VALUE,
-    VALUE_MIDDLE,
-    VALUE_RADIUS,
+    VALUE_HIGH,
+    VALUE_LOW,
     VECTORS,
 )
 
@@ -163,19 +163,19 @@ def conclude(
             g[k], t[k] = sign * row[VECTORS + GRADIENT * d + k] * half[k], 0.0
             for m in range(k + 1):
                 h[k, m] = h[m, k] = sign * row[VECTORS + (HESSIAN + k) * d + m] * half[k] * half[m]
-        natural = sign * row[VALUE_MIDDLE] - row[VALUE_RADIUS]
+        natural = row[VALUE_LOW] if sign > 0 else -row[VALUE_HIGH]
         axes[box], best, variation = -1, 0.0, 0.0
         for k in range(d):
             bend = 0.0
             for m in range(d):
                 bend += abs(h[k, m])
             rest = row[VECTORS + REMAINDERS * d + k] * half[k]
-            middle = sign * row[VECTORS + SLOPE_MIDDLE * d + k]
-            radius = row[VECTORS + SLOPE_RADIUS * d + k]
             faces[box, k] = 0.0
             if half[k] and not is_round:
-                if abs(middle) >= radius:
-                    faces[box, k] = -1.0 if middle > 0 else 1.0
+                if row[VECTORS + SLOPE_LOW * d + k] >= 0:
+                    faces[box, k] = -sign
+                elif row[VECTORS + SLOPE_HIGH * d + k] <= 0:
+                    faces[box, k] = sign
                 elif abs(g[k]) >= (bend + 0.5 * rest + error) * (1 + widen):
                     faces[box, k] = -1.0 if g[k] > 0 else 1.0
             score = rest + 0.25 * bend + (0.02 * abs(g[k]) if is_round else 0.0)
