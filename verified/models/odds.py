@@ -38,6 +38,7 @@ def log_odds(
     available: NDArray[np.bool_],
     own: int,
     region: Region,
+    center: IntervalArray,
     intercepts: IntervalArray | None = None,
 ) -> LogOdds:
     """`attributes` has the shape (cases, alternatives, terms), and `intercepts` the first two."""
@@ -45,8 +46,8 @@ def log_odds(
     rivals = np.arange(count) != own
     # Differences first, so that what the alternatives have in common cancels, however large.
     differences = attributes[:, rivals] - attributes[:, own, None]
-    constants, slopes = region.pull_back(differences.reshape(cases * (count - 1), width))
-    constants = constants.reshape(cases, count - 1)
+    constants = (differences * center).sum(axis=2)
+    slopes = region.pull_back(differences.reshape(cases * (count - 1), width))
     slopes = slopes.reshape(cases, count - 1, slopes.shape[1])
     if intercepts is not None:
         constants += intercepts[:, rivals] - intercepts[:, own, None]

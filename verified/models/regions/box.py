@@ -82,7 +82,7 @@ class Box:
             coordinates.enclose(map(add, high, margins), "the upper end").upper,
         )
         radii = [combine("div", width, mpq(2)) for width in map(subtract, high, low)]
-        self._center = coordinates.enclose(map(add, low, radii), "the center")
+        self._middle = list(map(add, low, radii))
         self._radius = IntervalArray(
             coordinates.enclose(radii, "the radius").lower,
             coordinates.enclose(map(add, radii, margins), "the radius").upper,
@@ -104,6 +104,11 @@ class Box:
     def upper(self) -> tuple[Any, ...]:
         return tuple(map(for_users, self._high))
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether `lower` and `upper` are the very ends, and not just inside them."""
+        return self._level is None
+
     def bounds(self) -> Bounds:
         """The range of each coordinate, rounded outward."""
         return self._ends.bounds()
@@ -123,12 +128,16 @@ class Box:
     def __repr__(self) -> str:
         return f"<Box: {self.describe()}>"
 
-    def pull_back(self, slopes: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
-        """b and A such that `slopes @ x` is b + A z, for z in the cube [-1, 1]^dimension.
+    def enclosed_center(self, origin: Floats | None = None) -> IntervalArray:
+        """The center less `origin`, subtracted before any rounding."""
+        return self._coordinates.enclose(self._middle, "the center", origin)
+
+    def pull_back(self, slopes: IntervalArray) -> IntervalArray:
+        """A such that `slopes @ (x - center)` is A z, for z in the cube [-1, 1]^dimension.
 
         One choice within the intervals covers the region, and one is the map of `point`.
         """
-        return (slopes * self._center).sum(axis=-1), slopes * self._radius
+        return slopes * self._radius
 
     def point(self, z: Floats) -> tuple[Any, ...]:
         """The exact point of the box that stands for a point of the cube."""

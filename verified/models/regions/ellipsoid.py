@@ -51,10 +51,9 @@ class Ellipsoid:
         self._radius = normal_radius(self._level, self._rank)
         radius = enclose(self._radius)
         scales = scales * radius
-        self._center = coordinates.enclose(self._middle, "the center")
         self._factor = enclose(columns, "the covariance's factor") * scales
         reach = (enclosed.rearranged(np.diagonal).sqrt() * radius).upper
-        self._ends = self._center + IntervalArray(-reach, reach)
+        self._ends = self.enclosed_center() + IntervalArray(-reach, reach)
         self._places = np.nonzero(columns)
         self._entries = exact_list(columns[self._places])
         self._inner_scales = exact_list(np.maximum(scales.lower, 0))
@@ -100,12 +99,16 @@ class Ellipsoid:
     def __repr__(self) -> str:
         return f"<Ellipsoid: {self.describe()}>"
 
-    def pull_back(self, slopes: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
-        """b and A such that `slopes @ x` is b + A z, for z in the unit ball of `rank` dimensions.
+    def enclosed_center(self, origin: Floats | None = None) -> IntervalArray:
+        """The center less `origin`, subtracted before any rounding."""
+        return self._coordinates.enclose(self._middle, "the center", origin)
+
+    def pull_back(self, slopes: IntervalArray) -> IntervalArray:
+        """A such that `slopes @ (x - center)` is A z, for z in the unit ball of `rank` dimensions.
 
         One choice within the intervals covers the region, and one is the map of `point`.
         """
-        return (slopes * self._center).sum(axis=-1), slopes @ self._factor
+        return slopes @ self._factor
 
     def point(self, z: Floats) -> tuple[Any, ...]:
         """The exact point of the ellipsoid that stands for a point of the ball."""

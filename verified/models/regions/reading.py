@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from verified.arithmetic.arrays import as_array, common_labels
+from verified.arithmetic.arrays import as_array, common_labels, exact_list
 from verified.arithmetic.errors import InputError, quoted
-from verified.arithmetic.exact import Exact, compare, exact, to_floats
+from verified.arithmetic.exact import Exact, compare, exact, subtract, to_floats
+from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray
 
 
@@ -53,7 +54,11 @@ class Coordinates:
                 raise InputError(f"{name} of {self.place(index)} must not be negative")
         return sizes
 
-    def enclose(self, numbers: Iterable[Exact], name: str) -> IntervalArray:
+    def enclose(
+        self, numbers: Iterable[Exact], name: str, origin: Floats | None = None
+    ) -> IntervalArray:
+        if origin is not None:
+            numbers = map(subtract, numbers, exact_list(origin))
         ends = np.array([to_floats(number) for number in numbers])
         finite = np.isfinite(ends).all(axis=1)
         if not finite.all():

@@ -40,7 +40,8 @@ def share_function(
     scenarios: Sequence[Scenario], weights: IntervalArray, region: Region, alternative: int
 ) -> Share:
     """The share in one scenario, or that in the second less that in the first."""
-    odds = [log_odds(*scenario, alternative, region) for scenario in scenarios]
+    center = region.enclosed_center()
+    odds = [log_odds(*scenario, alternative, region, center) for scenario in scenarios]
     dimension = odds[0].terms.shape[2] - 1
     signed = [-weights, weights][-len(odds) :]
     paired = _comparable(*odds) if len(odds) == 2 else np.zeros(len(weights), dtype=bool)

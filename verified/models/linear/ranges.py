@@ -1,0 +1,93 @@
+"""`linear_ranges`: two searches for each class."""
+
+from collections.abc import Iterable
+from math import exp
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from verified.arithmetic.exact import to_floats
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.interval import Interval
+from verified.arithmetic.limits import whole_number
+from verified.arithmetic.results import Floats, Range
+from verified.models.arrays import IntervalArray
+from verified.models.linear.chords import greatest
+from verified.models.linear.convex import least
+from verified.models.linear.model import read_problem
+from verified.models.linear.rivals import Rivals
+from verified.models.odds import NEGLIGIBLE, LogOdds, log_odds
+from verified.models.regions import Region
+from verified.solver.optimize import read_timeout, read_tolerance
+
+
+@in_default_mode
+def linear_ranges(
+    weights: Any,
+    intercepts: Any = None,
+    region: Region | None = None,
+    *,
+    tol: Any = 1e-9,
+    timeout: float | None = 60,
+    classes: Iterable[int] | None = None,
+) -> list[Range]:
+    """The range of each class of softmax(weights @ x + intercepts), for x in a region.
+
+    `linear_ranges(model, region)` takes a fitted scikit-learn `LogisticRegression`, alone or after
+    a `StandardScaler`. `tol` is the greatest width of `min` and `max`. After `timeout` seconds the
+    bounds are still valid, but `converged` is false.
+    """
+    tolerance, stop = to_floats(read_tolerance(tol))[0], monotonic() + read_timeout(timeout)
+    model, region = read_problem(weights, intercepts, region)
+    count = len(model.weights)
+    picked = range(count) if classes is None else classes
+    chosen = [whole_number("a class", index, 0, count - 1) for index in picked]
+    slopes, constants = model.enclosed()
+    center = region.enclosed_center(model.origin)
+    results = []
+    with np.errstate(under="ignore"):
+        for done, own in enumerate(chosen):
+            odds = log_odds(
+                slopes[None], model.available[None], own, region, center, constants[None]
+            )
+            # Most classes take no time, so a hard one may have more than an equal part.
+            part = min(2 / (len(chosen) - done + 1), 1.0)
+            now = monotonic()
+            results.append(_range(odds, region, tolerance, now + (stop - now) * part))
+    return results
+
+
+def _probability(log: float) -> float:
+    """Near 1 / (1 + exp(log)). It only decides when to stop."""
+    return 1 / (1 + exp(min(log, 700.0)))
+
+
+def _range(odds: LogOdds, region: Region, tol: float, deadline: float) -> Range:
+    terms, error = odds.terms[0, odds.present[0]], float(odds.error[0])
+    ends: list[tuple[IntervalArray, Floats]]
+    if not odds.varies[0]:
+        ends = [(odds.settled[0], np.zeros(terms.shape[1] - 1))] * 2
+    else:
+        rivals = Rivals(terms, region.is_round)
+
+        def is_close(lower: float, upper: float) -> bool:
+            gap = _probability(lower - error) - _probability(upper + error)
+            return gap <= 0.5 * tol or upper - lower <= rivals.resolution
+
+        def end(lower: float, upper: float, z: Floats) -> tuple[IntervalArray, Floats]:
+            log = IntervalArray(lower, upper) + IntervalArray(-error, error)
+            return 1 / (1 + log.exp() + IntervalArray(0.0, NEGLIGIBLE)), z
+
+        if rivals.slopes.any():
+            top = end(*least(rivals, is_close, deadline))
+            ends = [end(*greatest(rivals, is_close, deadline)), top]
+        else:
+            z = np.zeros(rivals.dimension)
+            log = rivals.enclose(z)
+            ends = [end(float(log.lower), float(log.upper), z)] * 2
+    (low, argmin), (high, argmax) = ends
+    bottom = Interval(low.lower.item(), min(low.upper.item(), high.upper.item()))
+    peak = Interval(max(high.lower.item(), low.lower.item()), high.upper.item())
+    converged = bool(max(bottom.width, peak.width) <= tol)
+    return Range(bottom, peak, region.point(argmin), region.point(argmax), converged)
