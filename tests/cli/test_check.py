@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from verified.check import read
 from verified.cli.main import main
+from verified.evidence.coq import source
 
 
 def check(*arguments, stdin=None):
@@ -69,3 +71,30 @@ def test_statuses_of_refusals(bounds):
         assert (result.exit_code, result.stdout) == (status, "")
         assert cause in result.stderr
     assert check("missing.json").exit_code == 2
+
+
+def test_without_coq_the_install_command_is_given(bounds, monkeypatch):
+    bounds("0 1 --certificate out.json")
+    monkeypatch.setenv("PATH", "")
+    result = check("--coq", "out.json")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "apt-get install coq libcoq-interval" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [("0 -inf", "only finite"), ("0 1 -k 0:inf", "only finite"), ("0 1e-9000", "too many for Coq")],
+)
+def test_what_coq_cannot_replay(bounds, problem, cause):
+    bounds(f"{problem} --certificate out.json")
+    result = check("--coq", "out.json")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_coq_gets_the_exact_numbers_and_no_names(bounds):
+    bounds("'*) Abort.=-0.25:1/3' 1e3 --k 1 --certificate out.json")
+    text = source(read(Path("out.json").read_bytes()))
+    assert "[(-1 # 4); (1000 # 1)]\n  [(1 # 3); (1000 # 1)]\n  (1 # 1) (1 # 1)." in text
+    assert ") (-435))" in text
+    assert "Abort" not in text
