@@ -1,6 +1,6 @@
 """One alternative's rivals as linear functions of floats, on the region's unit cube or ball.
 
-The alternative's probability is 1 / (1 + Σ_j exp(y_j)), where y_j is a rival's utility less its own.
+The alternative's probability is 1 / (1 + Σ_j exp(y_j)), with y_j a rival's utility less its own.
 """
 
 from typing import NamedTuple
@@ -63,7 +63,8 @@ def log_odds(
     varies = present.any(axis=1) & (error < 1) & ~(offered & (y.lower > FAR)).any(axis=1)
     terms = np.where(varies[:, None, None], terms, 0.0)
     terms[..., -1][~present] = _ABSENT
-    odds = where(offered[~varies], y[~varies].exp(), 0.0).sum(axis=1)
+    capped = IntervalArray(np.minimum(y.lower, 600.0), y.upper)  # or the sum's lower end overflows
+    odds = where(offered[~varies], capped[~varies].exp(), 0.0).sum(axis=1)
     settled = where(available[~varies, own], 1 / (1 + odds), 0.0)
     lower, upper = np.zeros(cases), np.zeros(cases)
     lower[~varies], upper[~varies] = settled.lower, settled.upper

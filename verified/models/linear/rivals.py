@@ -20,7 +20,7 @@ class Rivals:
 
     def enclose(self, z: Floats) -> IntervalArray:
         y = (self.terms * np.append(z, 1.0)).sum(axis=1)
-        shift = y.upper.max()
+        shift = float(y.upper.max())
         return (y - shift).exp().sum().log() + shift
 
     def estimate(self, z: Floats) -> tuple[Floats, Floats]:

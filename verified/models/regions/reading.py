@@ -19,7 +19,7 @@ class Coordinates:
         shape = as_array(first).shape
         if len(shape) != 1 or not shape[0]:
             raise InputError(f"a region needs one number for each coordinate, not shape {shape}")
-        self.count = shape[0]
+        self.count: int = shape[0]
         labels = common_labels(first, *others)
         if names is None and labels and all(isinstance(label, str) for label in labels[-1]):
             names = labels[-1]

@@ -1,4 +1,4 @@
-"""The search for one end of a share's range. Its nodes are bundles of boxes, bounded in one call."""
+"""The search for one end of a share's range. A node is a bundle of boxes, bounded at once."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator

@@ -83,7 +83,7 @@ def _exp(y: Lanes) -> Lanes:
 
 @inline
 def _reach(vector: Pointer, half: Floats, distance: float, widen: float) -> Lanes:
-    """At least |vector · step|, for steps within `half` in each coordinate and within `distance`."""
+    """At least |vector · step|, for steps within `half` on each axis and within `distance`."""
     total = splat(0.0)
     for k in range(half.size):
         total = fma(absolute(_get(vector, k)), half[k], total)

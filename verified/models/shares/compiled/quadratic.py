@@ -148,8 +148,8 @@ def conclude(
 ) -> None:
     """Bound sign × the function on each box, or on its part in the unit ball.
 
-    `results` gets a lower bound, an upper bound at the center, and a guess at the value at the trial
-    point. `faces` is -1 or 1 where the least value is on that face of the box, and else 0. `axes`
+    `results` gets a lower bound, an upper bound at the center, and a guess at the trial point's
+    value. `faces` is -1 or 1 where the least value is on that face of the box, and else 0. `axes`
     gets the coordinate to cut, or -1 where rounding errors outweigh what a cut could gain.
     """
     d = centers.shape[1]
