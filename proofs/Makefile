@@ -17,7 +17,7 @@ $(COPIES): $(BUILD)/%: %
 	@mkdir -p $(@D) && cp $< $@
 
 $(BUILD)/%.vo: $(BUILD)/%.v
-	coqc -q -noglob -Q $(BUILD) Verified $<
+	cd $(BUILD) && coqc -q -noglob -Q . Verified $*.v
 
 $(BUILD)/dependencies.mk: $(COPIES)
 	@coqdep -Q $(BUILD) Verified $^ > $@

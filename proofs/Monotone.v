@@ -19,7 +19,8 @@ Theorem equation_12 a b k lo hi u i :
   0 <= a -> a <= k <= b -> box lo hi u -> (i < length u)%nat ->
   corner_softmax a lo hi i <= softmax k u i.
 Proof.
-  intros H Ha Hk Hu Hi. rewrite corner_softmax_odds by now rewrite <- (ordered_length _ _ (proj2 Hu)).
+  intros H Ha Hk Hu Hi.
+  rewrite corner_softmax_odds by now rewrite <- (ordered_length _ _ (proj2 Hu)).
   eapply Rle_trans; [|apply (corner_odds k lo hi); auto; lra]. now apply probability_le, odds_fall.
 Qed.
 
@@ -43,7 +44,8 @@ Proof.
   unfold softmax, corner_softmax, corner_share; simpl. split; interval with (i_prec 30).
 Qed.
 
-(** With u in ([0, 3], [-2, -1]) and k in [1, 2], (13) gives 0.1192 for class 1, which reaches 0.2689. *)
+(** With u in ([0, 3], [-2, -1]) and k in [1, 2], (13) gives 0.1192 for class 1,
+    which reaches 0.2689. *)
 Theorem equation_13_fails :
   let lo := [0; -2] in let hi := [3; -1] in let u := [0; -1] in
   box lo hi u /\ corner_softmax 2 hi lo 1 < 0.1193 /\ 0.2689 < softmax 1 u 1.
