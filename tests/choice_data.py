@@ -5,8 +5,10 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 FOLDER = Path(__file__).parents[2] / "shared" / "data"
+needed = pytest.mark.skipif(not FOLDER.exists(), reason="the shared data folder is absent")
 
 
 def rows_of(name, delimiter=","):

@@ -50,8 +50,8 @@ def read_games(
             names.update((a, b))
     if not names:
         raise InputError("there is no game between two players")
-    notes = [f"left out {skipped:,} rows by their result"] if skipped else []
-    notes += [f"left out {alone:,} rows of a player against itself"] if alone else []
+    causes = {"as --result says": skipped, "of a player against itself": alone}
+    notes = [f"left out {n:,} row{'s' * (n > 1)} {cause}" for cause, n in causes.items() if n]
     titles = ", ".join(table.header.cells[at] for at in columns.values())
     kind = "a list of games" if layout.kind == "games" else "counts per pair"
     return Wins(sorted(names), counts, f"{kind} ({titles})", notes)

@@ -34,19 +34,20 @@ def _numeric(cells: Sequence[str], diagonal: int) -> bool:
 
 def read_matrix(rows: Sequence[Row], delimiter: str, decimal: str | None) -> Wins | None:
     """The wins, or None if the rows are nothing like a matrix."""
-    if len(rows) < 2:
+    rows = _trimmed(rows)
+    if len(rows) < 2 or len(rows[1].cells) < 2:
         return None
-    top, *body = rows = _trimmed(rows)
-    if not body:
-        return None
+    top, *body = rows
     width, labels = len(body[0].cells), [row.cells[0] for row in body]
-    corner = top.cells[0] if len(top.cells) == width else ""
-    columns = top.cells[1 - width :]
-    named = not _NUMBER.fullmatch(corner) and bool(set(labels) & set(columns) - {""})
-    if named and all(map(_NUMBER.fullmatch, labels)):  # as pandas numbers them, or plain counts?
-        named = labels == columns and all(
-            row.cells[at : at + 1] != [""] for at, row in enumerate(body, 1)
+    corner, columns = top.cells[0] if len(top.cells) == width else "", top.cells[1 - width :]
+    if all(map(_NUMBER.fullmatch, labels)):
+        # Players numbered as pandas does it, unless these are all counts around an empty diagonal.
+        named = labels == columns and not _NUMBER.fullmatch(corner)
+        named &= (
+            bool(corner) or labels == [str(at) for at in range(len(labels))] or _has_diagonal(body)
         )
+    else:
+        named = any(label and label in columns for label in labels)
     if named and _numeric(
         body[0].cells[1:], columns.index(labels[0]) if labels[0] in columns else -1
     ):
@@ -57,6 +58,10 @@ def read_matrix(rows: Sequence[Row], delimiter: str, decimal: str | None) -> Win
         return None
     body = [Row(row.line, [name, *row.cells]) for name, row in zip(top.cells, body, strict=True)]
     return _wins(Table(Row(top.line, ["", *top.cells]), body, delimiter), decimal)
+
+
+def _has_diagonal(body: Sequence[Row]) -> bool:
+    return all(_NUMBER.fullmatch("".join(row.cells[at : at + 1])) for at, row in enumerate(body, 1))
 
 
 def _wins(table: Table, decimal: str | None) -> Wins:

@@ -36,12 +36,11 @@ def read_ranking_file(
             if layout:
                 rows = _rows(lines, start, delimiter)
                 return _read_table(rows, delimiter, layout, decimal, results or {})
-    last = next(
-        line for line in reversed(lines) if line.strip(_DELIMITERS + " \r\n") or line is lines[0]
-    )
-    # A comma beside another delimiter is a decimal mark, or part of a name.
-    for delimiter in (mark for mark in reversed(_DELIMITERS) if mark in last):
-        if len(lines) <= 2 * (last.count(delimiter) + _HEADER_LINES):
+    filled = [line for line in lines if line.strip(_DELIMITERS + " \r\n")]
+    last = filled[-1].strip(" \r\n") if filled else ""
+    # A comma beside another delimiter is a decimal mark, or part of a name. NumPy writes spaces.
+    for delimiter in (mark for mark in _DELIMITERS[::-1] + " " if mark in last):
+        if len(filled) <= last.count(delimiter) + _HEADER_LINES:
             body = [row for row in map(_stripped, _rows(lines, 0, delimiter)) if any(row.cells)]
             if wins := read_matrix(body, delimiter, decimal):
                 return wins

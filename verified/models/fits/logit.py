@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from verified.models.fits.values import (
     where,
     with_zero_first,
 )
-from verified.models.fits.whitening import penalty_after, whiten
+from verified.models.fits.whitening import whiten
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,17 @@ class _Logit:
     rivals: IntervalArray  # (cases, alternatives - 1, terms): their attributes less the choice's
     available: Mask  # (cases, alternatives)
     weights: IntervalArray
+
+    @property
+    def rows(self) -> IntervalArray:
+        return self.rivals.reshape(-1, self.rivals.shape[2])
+
+    def with_rows(self, rows: IntervalArray) -> Self:
+        return replace(self, rivals=rows.reshape(*self.rivals.shape))
+
+    def curvatures(self, point: Floats) -> Floats:
+        p, _ = softmax(with_zero_first(self.rivals.upper @ point, 1), self.available)
+        return np.ravel(self.weights.upper[:, None] * (p * (1 - p))[:, 1:])
 
     def _blocks(self, point: Values) -> Iterator[tuple[Values, ...]]:
         """For some cases at a time: weights, log-probabilities, attributes, and those times p."""
@@ -113,13 +124,10 @@ def fit_logit(
         margins = _margins(data, chosen, others, contested)
         return diagnose(margins, term_names, margins, term_names)
 
-    ridge = l2.sqrt() * np.ones(terms)
-    if (whitened := whiten(rivals.reshape(-1, terms), ridge)) is None:
+    if (problem := whiten(plain, l2.sqrt() * np.ones(terms), IntervalArray(np.eye(1)))) is None:
         raise explain()
-    change, rows = whitened
-    model = replace(plain, rivals=rows.reshape(*rivals.shape))
-    penalty = penalty_after(change, ridge) if l2.upper > 0 else None
-    maximum = maximise(model, terms, penalty, explain)
+    problem, maximum = maximise(problem, terms, explain)
+    change, model = problem.change, problem.likelihood
     with np.errstate(all="ignore"):
         bread = change @ maximum.covariance.midpoint()
         robust = bread @ model.spread_of_scores(maximum.point.midpoint()) @ bread.T

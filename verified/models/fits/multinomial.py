@@ -1,14 +1,15 @@
 """Multinomial logistic regression: one row of coefficients for each class."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from verified.arithmetic.arrays import common_labels
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray, concatenate
 from verified.models.fits.diagnosis import diagnose, unverified
 from verified.models.fits.errors import NoEstimateError
@@ -27,26 +28,35 @@ from verified.models.fits.values import (
     where,
     with_zero_first,
 )
-from verified.models.fits.whitening import penalty_after, whiten
+from verified.models.fits.whitening import whiten
 
 
 @dataclass(frozen=True)
 class _Multinomial:
     """The coefficients are the rows of all classes but the first, whose row is 0."""
 
-    features: IntervalArray
+    rows: IntervalArray  # of features
     labels: Indices
 
+    def with_rows(self, rows: IntervalArray) -> Self:
+        return replace(self, rows=rows)
+
+    def curvatures(self, point: Floats) -> Floats:
+        classes = point.reshape(-1, self.rows.shape[1]).T
+        utilities = (self.rows.upper[at] @ classes for at in blocks(len(self.rows), len(point)))
+        chances = (softmax(with_zero_first(piece, 1))[0] for piece in utilities)
+        return np.concatenate([(p * (1 - p)).sum(axis=1) for p in chances])
+
     def __call__(self, point: Values, curvature: bool) -> Evaluation:
-        (cases, width), size = self.features.shape, len(point)
-        rows = point.reshape(-1, width)
+        (cases, width), size = self.rows.shape, len(point)
+        classes = point.reshape(-1, width)
         row, column = np.divmod(np.arange(size), width)
         within: Values = 0.0
         value, gradient, across = 0.0, 0.0, 0.0
         for at in blocks(cases, size, least=min(size, 1024)):
-            x = like(point, self.features[at])
-            chosen = self.labels[at, None] == np.arange(len(rows) + 1)
-            p, log_p = softmax(with_zero_first(times(x, rows.T), 1))
+            x = like(point, self.rows[at])
+            chosen = self.labels[at, None] == np.arange(len(classes) + 1)
+            p, log_p = softmax(with_zero_first(times(x, classes.T), 1))
             # 1 - p, but for the chosen class as the sum of the others, which does not cancel.
             rest = where(chosen, where(chosen, 0.0, p).sum(1)[:, None], 1.0 - p)
             value = value + log_p[chosen].sum()
@@ -112,16 +122,12 @@ def fit_multinomial(
         return diagnose(columns, terms, margins, coefficient_names(terms, classes[1:]))
 
     slopes = np.minimum(np.arange(width), 1.0)
-    ridge = l2.sqrt() * slopes
-    if (whitened := whiten(design, ridge)) is None:
+    # Of all rows that give the same probabilities, the centred ones have the least penalty.
+    problem = whiten(_Multinomial(design, codes), l2.sqrt() * slopes, centring(count)[1:])
+    if problem is None:
         raise explain()
-    change, rows = whitened
-    penalty = None
-    if penalised:
-        # Of all rows that give the same probabilities, the centred ones have the least penalty.
-        between, within = centring(count)[1:], penalty_after(change, ridge)
-        penalty = (between[:, None, :, None] * within[:, None, :]).reshape(size, size)
-    maximum = maximise(_Multinomial(rows, codes), size, penalty, explain)
+    problem, maximum = maximise(problem, size, explain)
+    change = problem.change
 
     def lift(y: IntervalArray) -> IntervalArray:
         full: IntervalArray = with_zero_first(change @ y.reshape(count - 1, width, -1))

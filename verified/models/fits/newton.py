@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from verified.models.fits.values import Values, like, times
 
 MAX_COEFFICIENTS = 3000  # their covariance is a dense matrix
 
-_PATIENT_STEPS = 20  # a regular fit is done by then
-_MOST_STEPS = 800  # where odds are extreme, a step changes their log by about 1
+_STEPS = 20  # in one round; a regular fit needs fewer
+_ROUNDS = 25  # where odds are extreme, a step changes their log by about 1
 _LONGEST_STEP = 16.0
 _INFLATIONS = 3
+_TIGHT = 1e-11  # a wider box is worth another round
+_LEAST_RADIUS = 2.0**-200
 
 
 class Evaluation(NamedTuple):
@@ -34,6 +36,22 @@ class Likelihood(Protocol):
 
     def __call__(self, point: Values, curvature: bool) -> Evaluation:
         """Estimates at floats, or enclosures for every point of an `IntervalArray`."""
+
+
+class Problem(Protocol):
+    """To maximise likelihood(y) - y @ penalty @ y / 2."""
+
+    @property
+    def likelihood(self) -> Likelihood: ...
+
+    @property
+    def penalty(self) -> IntervalArray | None: ...
+
+    def refocused(self, point: Floats) -> tuple[Self, Floats]:
+        """The same problem and point, in coefficients that suit the curvature there."""
+
+
+P = TypeVar("P", bound=Problem)
 
 
 class Maximum(NamedTuple):
@@ -62,26 +80,30 @@ def check_size(size: int, what: str) -> None:
         raise InputError(f"there may be at most {MAX_COEFFICIENTS:,} {what}, and not {size:,}")
 
 
-def maximise(
-    likelihood: Likelihood,
-    size: int,
-    penalty: IntervalArray | None,
-    diagnose: Callable[[], NoEstimateError],
-) -> Maximum:
-    """Maximise likelihood(y) - y @ penalty @ y / 2, or raise the error that `diagnose` gives."""
-    objective = likelihood if penalty is None else _Penalised(likelihood, penalty)
-    diagnose = cache(diagnose)
+def maximise(problem: P, size: int, diagnose: Callable[[], NoEstimateError]) -> tuple[P, Maximum]:
+    """The maximum, and the form of the problem that it is in; or the error of `diagnose`."""
+    diagnose, point = cache(diagnose), np.zeros(size)
+    found, was_settled = None, False
     with np.errstate(all="ignore"):
-        point, settled = _climb(objective, np.zeros(size), _PATIENT_STEPS)
-        if not settled:
-            if diagnose().proved:
-                raise diagnose()
-            point, _ = _climb(objective, point, _MOST_STEPS)
-        proof = verify(objective, point)
-    if proof is None:
+        for _ in range(_ROUNDS):
+            likelihood, penalty = problem.likelihood, problem.penalty
+            objective = likelihood if penalty is None else _Penalised(likelihood, penalty)
+            point, settled = _climb(objective, point)
+            if settled and (proof := verify(objective, point)):
+                box, covariance = proof
+                found = problem, Maximum(box, likelihood(box, False).value, covariance)
+                if (box.upper - box.lower).max() < _TIGHT:
+                    break
+            elif found or diagnose().proved:
+                break
+            # Rounding may have stopped the climb, so go on unless it has now stopped twice.
+            if settled and was_settled:
+                break
+            was_settled = settled
+            problem, point = problem.refocused(point)
+    if found is None:
         raise diagnose()
-    box, covariance = proof
-    return Maximum(box, likelihood(box, False).value, covariance)
+    return found
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:
@@ -93,10 +115,10 @@ def _solve(matrix: Floats, right: Floats) -> Floats:
         return np.full(right.shape, np.nan)
 
 
-def _climb(objective: Likelihood, point: Floats, steps: int) -> tuple[Floats, bool]:
+def _climb(objective: Likelihood, point: Floats) -> tuple[Floats, bool]:
     """Damped Newton steps, and whether more would be of no use. No bound relies on this."""
     here, last = objective(point, True), np.inf
-    for _ in range(steps):
+    for _ in range(_STEPS):
         step = _solve(here.information, here.gradient[:, None])[:, 0]
         length, scale = np.abs(step).max(), 1 + np.abs(point).max()
         if not length < np.inf:
@@ -106,10 +128,10 @@ def _climb(objective: Likelihood, point: Floats, steps: int) -> tuple[Floats, bo
         step *= min(1, _LONGEST_STEP * scale / length)
         for _ in range(40):
             there = objective(point + step, True)
-            gain = there.value - here.value
+            gain, slope = there.value - here.value, there.gradient @ step
             # Near the top, rounding hides the gain but not the slope.
-            flatter = there.gradient @ step >= -0.5 * (here.gradient @ step)
-            if gain > 0 or (flatter and gain >= -1e-9 * (1 + abs(here.value))):
+            flatter = slope >= -0.5 * (here.gradient @ step)
+            if gain > 0 or slope > 0 or (flatter and gain >= -1e-9 * (1 + abs(here.value))):
                 break
             step /= 2
         else:
@@ -134,25 +156,28 @@ def verify(objective: Likelihood, point: Floats) -> tuple[IntervalArray, Interva
     center = IntervalArray(point)
     image = step = inverse @ objective(center, False).gradient
     for _ in range(_INFLATIONS):
-        radius = 2 * shape * (image.magnitude() / shape).max()
-        if not (np.isfinite(radius).all() and (radius > 0).all()):
+        size = max(2 * (image.magnitude() / shape).max(), _LEAST_RADIUS / shape.max())
+        if not size < np.inf:
             return None
-        information = objective(center + IntervalArray(-radius, radius), True).information
-        slack = (IntervalArray((identity - inverse @ information).magnitude()) @ radius).upper
-        image = step + IntervalArray(-slack, slack)
-        if (image.magnitude() < radius).all() and (slack < 0.99 * radius).all():
-            return center + image, _enclose_inverse(inverse, radius, slack)
+        radius, sizes = IntervalArray(shape) * size, IntervalArray(-size, size)
+        information = objective(center + sizes * shape, True).information
+        slack = (IntervalArray((identity - inverse @ information).magnitude()) @ shape).upper
+        if not (slack < 0.99 * shape).all():
+            return None
+        image = step + sizes * slack
+        if (image.magnitude() < radius.lower).all():
+            return center + image, _enclose_inverse(inverse, shape, slack)
     return None
 
 
-def _enclose_inverse(inverse: Floats, radius: Floats, slack: Floats) -> IntervalArray:
-    """H^-1 = R + (I - R H) H^-1, where C r <= slack <= q r with q < 1.
+def _enclose_inverse(inverse: Floats, shape: Floats, slack: Floats) -> IntervalArray:
+    """H^-1 = R + (I - R H) H^-1, where C shape <= slack <= q shape with q < 1.
 
-    If column j of |R| is at most s r, then that of |H^-1| is at most s r / (1 - q), and so it
-    differs from R's by at most s slack / (1 - q).
+    If column j of |R| is at most s shape, then that of |H^-1| is at most s shape / (1 - q), and so
+    it differs from R's by at most s slack / (1 - q).
     """
-    contraction = IntervalArray((IntervalArray(slack) / radius).upper.max())
-    sizes = (IntervalArray(np.abs(inverse)) / radius[:, None]).upper.max(axis=0)
+    contraction = IntervalArray((IntervalArray(slack) / shape).upper.max())
+    sizes = (IntervalArray(np.abs(inverse)) / shape[:, None]).upper.max(axis=0)
     reach = IntervalArray(np.zeros_like(sizes), sizes) / (1.0 - contraction)
     result = inverse + IntervalArray(-slack, slack)[:, None] * reach
     return result.intersect(result.T)

@@ -1,11 +1,14 @@
 """A change of coefficients that undoes the scales of the columns and their correlations."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray
+from verified.models.fits.newton import Likelihood
 from verified.models.fits.values import blocks
 
 
@@ -17,32 +20,70 @@ def triangle_of(pieces: Iterable[Floats], width: int) -> Floats:
     return triangle
 
 
-def whiten(rows: IntervalArray, ridge: IntervalArray) -> tuple[Floats, IntervalArray] | None:
-    """A matrix T, and an enclosure of rows @ T; None if the columns look dependent.
+class LinearLikelihood(Likelihood, Protocol):
+    """A likelihood that sees the coefficients only through their products with rows of data."""
 
-    Together with the rows of diag(ridge) @ T, its columns are about orthogonal, with entries near
-    1 in size. Any regular T gives a sound fit, so it is found in plain floats.
+    @property
+    def rows(self) -> IntervalArray: ...
+
+    def with_rows(self, rows: IntervalArray) -> Self: ...
+
+    def curvatures(self, point: Floats) -> Floats:
+        """Roughly, each row's weight in the information."""
+
+
+L = TypeVar("L", bound=LinearLikelihood)
+
+
+@dataclass(frozen=True)
+class Whitened(Generic[L]):
+    """The problem in y, where each block of the user's coefficients is `change` @ a block of y.
+
+    Their penalty's matrix is the Kronecker product of `between` and diag(ridge²). Any `change`
+    gives a sound fit, since a singular one would fail the test, so it is found in plain floats.
     """
+
+    plain: L
+    ridge: IntervalArray
+    between: IntervalArray
+    change: Floats
+    likelihood: L
+    penalty: IntervalArray | None
+
+    def refocused(self, point: Floats) -> tuple["Whitened[L]", Floats]:
+        better = whiten(self.plain, self.ridge, self.between, self.likelihood.curvatures(point))
+        if better is None:
+            return self, point
+        coefficients = self.change @ point.reshape(-1, len(self.change)).T
+        return better, np.asarray(np.linalg.solve(better.change, coefficients).T.ravel())
+
+
+def whiten(
+    plain: L, ridge: IntervalArray, between: IntervalArray, weights: Floats | None = None
+) -> Whitened[L] | None:
+    """Make the weighted columns about orthogonal and of size 1; None if they look dependent."""
+    rows = plain.rows
     count, width = rows.shape
+    roots = np.ones((count, 1)) if weights is None else np.sqrt(weights)[:, None]
     pieces = list(blocks(count, width, least=4 * width))
     with np.errstate(all="ignore"):
-        scale = np.max([ridge.upper, *(rows[at].magnitude().max(axis=0) for at in pieces)], axis=0)
+        sizes = ((roots[at] * rows[at].magnitude()).max(axis=0) for at in pieces)
+        scale = np.max([ridge.upper, *sizes], axis=0)
         if not ((scale > 0) & (scale < np.inf)).all():
             return None
-        data = triangle_of((rows[at].midpoint() / scale for at in pieces), width)
+        data = triangle_of((roots[at] * rows[at].midpoint() / scale for at in pieces), width)
         triangle = triangle_of([data, np.diag(ridge.upper / scale)], width)
         if not (np.abs(np.diag(triangle)) > 2.0**-47 * np.linalg.norm(triangle, axis=0)).all():
             return None
-        change = np.linalg.inv(triangle) * np.sqrt(count) / scale[:, None]
-    if not np.isfinite(change).all():
+        change = np.triu(np.linalg.inv(triangle)) * np.linalg.norm(roots) / scale[:, None]
+    if not (np.isfinite(change).all() and np.diag(change).all()):
         return None
     result = IntervalArray(np.empty(rows.shape), np.empty(rows.shape))
     for at in pieces:
         piece = rows[at].dot(change)
         result.lower[at], result.upper[at] = piece.lower, piece.upper
-    return change, result
-
-
-def penalty_after(change: Floats, ridge: IntervalArray) -> IntervalArray:
-    """The matrix of the penalty |ridge * (T y)|² in terms of y."""
-    return (ridge.square() * change.T).dot(change)
+    penalty = None
+    if ridge.upper.any():
+        within, size = (ridge.square() * change.T).dot(change), len(between) * width
+        penalty = (between[:, None, :, None] * within[:, None, :]).reshape(size, size)
+    return Whitened(plain, ridge, between, change, plain.with_rows(result), penalty)

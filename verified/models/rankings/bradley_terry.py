@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,6 +38,14 @@ class _Games:
 
     pairs: Indices  # (pairs, 2): the players who have met
     wins: IntervalArray  # of each against the other
+    penalty: IntervalArray | None
+
+    @property
+    def likelihood(self) -> Self:
+        return self
+
+    def refocused(self, point: Floats) -> tuple[Self, Floats]:
+        return self, point
 
     def __call__(self, point: Values, curvature: bool) -> Evaluation:
         count, wins = len(point) + 1, like(point, self.wins)
@@ -60,12 +68,17 @@ class _Games:
         return Evaluation(value, gradient, information[1:, 1:])
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BradleyTerryFit(Fit):
     """A fit whose coefficients are the players' log strengths, the first of them 0.
 
     Without a `level`, its methods speak of the exact estimate. With one, they allow for the chance
     in the games too, by the usual normal approximation.
     """
+
+    # As they were fitted, against the busiest player, so that the first is not singled out.
+    _strengths: IntervalArray
+    _covariance: IntervalArray
 
     @in_default_mode
     def strengths(
@@ -76,8 +89,7 @@ class BradleyTerryFit(Fit):
         With a `level`, each is a confidence interval for one player against the reference.
         """
         points, origin = read_scale(scale)
-        box, count = IntervalArray(*self.coefficients), len(self.names)
-        covariance = IntervalArray(*self.covariance_bounds)
+        box, covariance, count = self._strengths, self._covariance, len(self.names)
         variances = covariance.rearranged(np.diag)
         if reference is None:
             means = covariance.sum(1) / count
@@ -98,11 +110,10 @@ class BradleyTerryFit(Fit):
         A `level` holds for all pairs at once, by Bonferroni's inequality, and so for all ranks.
         Unless `simultaneous`, it holds for each pair alone.
         """
-        differences, count = differences_of(IntervalArray(*self.coefficients)), len(self.names)
+        differences, count = differences_of(self._strengths), len(self.names)
         if level is None:
             return Ranking(self.names, read_only(differences), "of the exact estimate")
-        covariance = IntervalArray(*self.covariance_bounds)
-        own = covariance.rearranged(np.diag)
+        covariance, own = self._covariance, self._covariance.rearranged(np.diag)
         variances = where(np.eye(count, dtype=bool), 0.0, own[:, None] + own - 2 * covariance)
         claims = count * (count - 1) // 2 if simultaneous else 1
         differences = _widened(differences, variances, level, claims)
@@ -146,18 +157,38 @@ def fit_bradley_terry(
     beats, penalised = counts.upper > 0, bool(l2.upper > 0)
     if not penalised:
         check_connected(beats, players)
-    pairs = np.ascontiguousarray(np.argwhere(np.triu(beats | beats.T)))
-    games = _Games(pairs, counts[pairs, pairs[:, ::-1]])
+    # Hold the busiest player at 0, and not the first, who may be tied to the rest by few games.
+    order = np.argsort(-(counts + counts.T).sum(1).upper, kind="stable")
+    place, pairs = np.argsort(order), np.ascontiguousarray(np.argwhere(np.triu(beats | beats.T)))
     penalty = l2 * centring(count)[1:] if penalised else None
-    maximum = maximise(games, count - 1, penalty, lambda: unverified(penalised))
+    games = _Games(place[pairs], counts[pairs, pairs[:, ::-1]], penalty)
+    _, maximum = maximise(games, count - 1, lambda: unverified(penalised))
+    others = np.arange(count) > 0
+
+    def in_order(y: IntervalArray) -> IntervalArray:
+        result: IntervalArray = with_zero_first(y)[place]
+        return result
+
+    def lift(y: IntervalArray) -> IntervalArray:
+        strengths = in_order(y).reshape(count, -1)
+        return where(others[:, None], strengths - strengths[0], 0.0)
 
     def balance(box: IntervalArray) -> tuple[IntervalArray, IntervalArray]:
-        gradient = with_zero_first(games(box[1:], False).gradient)
-        gradient = where(np.arange(count) == 0, -gradient.sum(), gradient)
+        gradient = with_zero_first(games(box[order[1:]] - box[order[0]], False).gradient)
+        gradient = where(others, gradient, -gradient.sum())[place]
         return gradient, l2 * (box - box.sum() / count)
 
-    facts = {"names": players, "l2": exact_l2, "cases": len(pairs)}
-    return BradleyTerryFit.of(maximum, with_zero_first, balance, counts.sum(1), **facts)
+    return BradleyTerryFit.of(
+        maximum,
+        lift,
+        balance,
+        observed=counts.sum(1),
+        names=players,
+        l2=exact_l2,
+        cases=len(pairs),
+        _strengths=in_order(maximum.point),
+        _covariance=in_order(in_order(maximum.covariance).T),
+    )
 
 
 def _aligned(frame: Any) -> tuple[Any, list[str] | None]:
