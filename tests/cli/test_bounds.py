@@ -73,7 +73,8 @@ def test_typed_names_intervals_and_masks(bounds):
 
 
 def test_standard_input(bounds):
-    for path in Path("examples").glob("*.*[vn]"):
+    for name in ("commute.csv", "days.csv", "paper.csv", "fuzzy.csv", "tokens.json"):
+        path = Path("examples", name)
         assert bounds("-", stdin=path.read_bytes()).stdout == bounds(path.as_posix()).stdout
 
 
@@ -102,7 +103,7 @@ def test_classes_and_top(bounds):
         ("1 2 --k", "requires an argument"),
         ("1 2 --k -1", "k must not be negative"),
         ("1 2 --k 1 --temperature 1", "not both"),
-        ("1 2 --k 1:2:3", "cannot read"),
+        ("1 2 --k 1:2:3:4:5", "k: a fuzzy number is"),
         ("1 2 --radius -1", "--radius"),
         ("1 2 --digits 0", "--digits"),
         ("1 9**9**9**9", "out of range"),

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from math import inf
 
@@ -56,8 +56,13 @@ def at_most_zero(row: Row, values: Sequence[Exact], strict: bool) -> Decision:
     return Decision(Verdict.UNDECIDED, found.interval(-1), None)
 
 
-def read_claim(text: str, names: Sequence[str]) -> tuple[list[Exact], bool]:
-    """The values and the strictness with which `at_most_zero` decides the claim."""
+def read_claim(
+    text: str, names: Sequence[str], others: Set[str] = frozenset()
+) -> tuple[list[Exact], bool]:
+    """The values and the strictness with which `at_most_zero` decides the claim.
+
+    Names in `others` may be used too. Those that are not in `names` have no probability.
+    """
     if not isinstance(text, str) or len(text) > MAX_FORMULA_LENGTH:
         raise InputError(f"a claim is text of at most {MAX_FORMULA_LENGTH:,} characters")
     tokens = _TOKEN.findall(text)
@@ -66,9 +71,11 @@ def read_claim(text: str, names: Sequence[str]) -> tuple[list[Exact], bool]:
         raise InputError(f"cannot read {quoted(text)}: {_FORM}")
     left, right = tokens[: places[0]], tokens[places[0] + 1 :]
     relation = _RELATIONS[tokens[places[0]]]
-    counts = Counter(_classes(left, names))
+    counts = Counter(_classes(left, names, others))
     constant, written = ZERO, "".join(right).strip()
-    if DECIMAL.fullmatch(written) or not set(_terms(right)) <= set(names):
+    if DECIMAL.fullmatch(written) or {term for term in _terms(right) if term not in others} - set(
+        names
+    ):
         try:
             constant = exact(written)
         except InputError:
@@ -78,7 +85,7 @@ def read_claim(text: str, names: Sequence[str]) -> tuple[list[Exact], bool]:
         if is_infinite(constant):
             raise InputError(f"the number in {quoted(text)} must be finite")
     else:
-        counts.subtract(_classes(right, names))
+        counts.subtract(_classes(right, names, others))
     # The probabilities sum to 1, so the constant is taken from the value of every class.
     values = {
         n: subtract(n * ONE, constant) if relation[0] == "<" else subtract(constant, n * ONE)
@@ -104,12 +111,12 @@ def _unquoted(term: str) -> str:
         raise InputError(f"cannot read the quoted name {quoted(term)}") from None
 
 
-def _classes(tokens: Sequence[str], names: Sequence[str]) -> list[int]:
+def _classes(tokens: Sequence[str], names: Sequence[str], others: Set[str]) -> list[int]:
     counts, places = Counter(names), {name: i for i, name in enumerate(names)}
     terms = _terms(tokens)
     for term in terms:
         if counts[term] > 1:
             raise InputError(f"{counts[term]} classes are named {quoted(term)}")
-        if not counts[term]:
+        if not counts[term] and term not in others:
             raise InputError(f"there is no class {quoted(term)}; {_FORM}")
-    return [places[term] for term in terms]
+    return [places[term] for term in terms if term in places]

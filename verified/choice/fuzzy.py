@@ -23,7 +23,7 @@ from verified.choice.expectation import Row
 from verified.choice.fuzzy_numbers import FuzzyNumber, read_fuzzy
 from verified.choice.softmax import Softmax
 
-MAX_LEVELS = 10_001
+LEVELS, MAX_LEVELS = 11, 10_001
 _MOST_EXACT_CLASSES = 50  # longer rows go through the kernel
 
 
@@ -91,7 +91,7 @@ def fuzzy_softmax(
     numbers: Any,
     *,
     k: Any = None,
-    levels: int = 11,
+    levels: int = LEVELS,
     temperature: Any = None,
     names: Iterable[Any] | None = None,
 ) -> FuzzyBounds:

@@ -26,6 +26,9 @@ from verified.arithmetic.literal import Rational
 
 Cut = tuple[Exact, Exact]
 
+# For each number of given points, those that are the four corners of the trapezoid.
+SHAPES = {1: (0, 0, 0, 0), 2: (0, 0, 1, 1), 3: (0, 1, 1, 2), 4: (0, 1, 2, 3)}
+
 
 @dataclass(frozen=True, slots=True)
 class FuzzyNumber:
@@ -68,6 +71,8 @@ def _is_list(value: Any) -> bool:
 
 def read_fuzzy(given: Any) -> FuzzyNumber:
     """A number, (a, d), (a, b, c), (a, b, c, d), or cuts in a list or by their levels."""
+    if isinstance(given, FuzzyNumber):
+        return given
     if isinstance(given, Mapping):
         cuts = [(exact(level), cut) for level, cut in given.items()]
         if not all(isinstance(level, mpq) for level, _ in cuts):
@@ -76,10 +81,9 @@ def read_fuzzy(given: Any) -> FuzzyNumber:
     parts = list(given) if _is_list(given) else [given]
     if any(map(_is_list, parts)):
         return _from_cuts([(mpq(j, max(len(parts) - 1, 1)), cut) for j, cut in enumerate(parts)])
-    shapes = {1: (0, 0, 0, 0), 2: (0, 0, 1, 1), 3: (0, 1, 1, 2), 4: (0, 1, 2, 3)}
-    if len(parts) not in shapes:
+    if len(parts) not in SHAPES:
         raise InputError("a fuzzy number is (a, b, c), (a, b, c, d), or nested cuts")
-    a, b, c, d = points = [exact(parts[at]) for at in shapes[len(parts)]]
+    a, b, c, d = points = [exact(parts[at]) for at in SHAPES[len(parts)]]
     if any(compare(x, y) == 1 for x, y in pairwise(points)):
         raise InputError("the points of a fuzzy number must be in rising order")
     if any(x != y and (is_infinite(x) or is_infinite(y)) for x, y in ((a, b), (c, d))):

@@ -11,6 +11,7 @@ from verified.arithmetic.results import Range
 from verified.choice.softmax import Softmax
 from verified.cli.messages import note, progress
 from verified.cli.problems import Problem
+from verified.cli.questions.weight import check_unscaled, row_with_weight
 from verified.cli.route import KERNEL_LOAD_SECONDS, SMALLEST_TIGHT, exact_seconds, kernel_error
 from verified.cli.selection import Indices, find_classes, top_classes
 from verified.files.report import FLOAT_DIGITS
@@ -25,6 +26,7 @@ class Question:
     top: int | None = None
     log: bool = False
     digits: int | None = None
+    weight: str | None = None
 
 
 class Answer(NamedTuple):
@@ -49,6 +51,9 @@ def answer(problems: Sequence[Problem], question: Question) -> list[Answer]:
     found = find_classes([problem.softmax for problem in problems], question.classes)
     asked = [(p, among) for p, among in zip(problems, found, strict=True) if len(among)]
     small = sum(exact_seconds(p.softmax, len(among)) for p, among in asked) <= KERNEL_LOAD_SECONDS
+    if question.weight is not None:  # the kernel has only exp
+        check_unscaled(problems)
+        small = True
     plans = [_plan(problem, among, question, small) for problem, among in asked]
     slow = [plan for plan in plans if not plan.on_kernel]
     if sum(exact_seconds(plan.problem.softmax, plan.computed) for plan in slow) > _LONG_SECONDS:
@@ -101,7 +106,10 @@ def _from_ranges(plan: _Plan, question: Question, advance: Callable[[int], None]
     classes, ranges = [], []
     for row, indices in enumerate(candidates.tolist()):
         found = []
-        results = softmax.row(row).iter_ranges(digits, indices, log=question.log)
+        if question.weight is None:
+            results = softmax.row(row).iter_ranges(digits, indices, log=question.log)
+        else:
+            results = iter(row_with_weight(plan.problem, row, question.weight, digits, indices))
         for index, result in zip(indices, results, strict=True):
             found.append((index, result))
             advance(1)

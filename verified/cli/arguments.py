@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import click
 
-from verified.arithmetic.errors import quoted
-from verified.files.cases import Case
+from verified.arithmetic.errors import InputError, quoted
+from verified.choice.fuzzy_numbers import SHAPES
+from verified.files.cases import FUZZY_FIELDS, Case
 from verified.files.records import Record, cases_from
 
 Callback: TypeAlias = Callable[..., None]
@@ -70,12 +71,21 @@ def interval_ends(text: str) -> tuple[str, str]:
 
 
 def typed_case(words: Sequence[str]) -> Case:
-    """One class from each word [NAME=]A[:B]. A class with no name is named by its position."""
+    """One class from each word [NAME=]A[:B]. A class with no name is named by its position.
+
+    A:B:C is a triangular fuzzy number, and A:B:C:D a trapezoidal one.
+    """
+    is_fuzzy = any(word.rpartition("=")[2].count(":") > 1 for word in words)
 
     def record(index: int, word: str) -> Record:
         name, equals, interval = word.rpartition("=")
         lower, upper = interval_ends(interval)
         fields = {"name": name if equals else str(index), "lower": lower, "upper": upper}
+        if is_fuzzy:
+            points = [point.strip() for point in interval.split(":")]
+            if len(points) not in SHAPES:
+                raise InputError(f"argument {quoted(word)}: a fuzzy number is A:B:C or A:B:C:D")
+            fields |= zip(FUZZY_FIELDS, (points[at] for at in SHAPES[len(points)]), strict=True)
         return Record(fields, lambda field: f"argument {quoted(word)}")
 
     [case] = cases_from(record(index, word) for index, word in enumerate(words))

@@ -9,6 +9,10 @@ from verified.cli.certified import certifying
 from verified.cli.layout import as_arrays, as_report
 from verified.cli.output import Output, output_options
 from verified.cli.problems import Source, source_options
+from verified.cli.questions.dispatch import write_answer
+from verified.cli.questions.fuzzy import is_fuzzy
+from verified.cli.questions.menu import within_menu
+from verified.cli.questions.options import Asked, question_options
 
 
 @click.command("bounds", cls=NumberCommand, no_args_is_help=True)
@@ -26,6 +30,7 @@ from verified.cli.problems import Source, source_options
 @click.option(
     "--certificate", metavar="FILE", help="Also write a certificate for `verified check` to FILE."
 )
+@question_options
 @output_options
 def command(
     source: Source,
@@ -33,26 +38,38 @@ def command(
     top: int | None,
     log: bool,
     certificate: str | None,
+    asked: Asked,
     output: Output,
 ) -> None:
     """Bound each class's softmax probability.
 
     The utilities come from FILE (a table, JSON, NPY, NPZ or safetensors; - is standard input), or
     are typed. A table has the columns name, lower, upper or name, value[, radius], and perhaps
-    case. A:B is an interval. Numbers and formulas are read exactly, and bounds are rounded outward.
+    case. A:B is an interval, and A:B:C or A:B:C:D a fuzzy number. Numbers and formulas are read
+    exactly, and bounds are rounded outward.
 
     \b
     Examples:
       verified bounds car=1:2 bus=-0.5:0.5 walk=-3
       verified bounds 0 "log(0.6)" "log(0.1)" --k 0:2 --digits 30
       verified bounds logits.npy --radius 0.05 --temperature 0.7:1.3 --top 10
+      verified bounds car=1:2 bus=0:1 --require "car >= 0.5"
     """
-    question = Question(classes, top, log, output.digits)
     with output.open(source.file) as stream:
-        with certifying(certificate, source, output) as answer:
-            answers = answer(source.problems(), question)
-        if output.format == "npz":
-            np.savez(stream, **as_arrays(answers, question))  # type: ignore[arg-type]
-        else:
-            report = as_report(answers, source, log, output.printed_digits)
-            output.write(stream, report, count=sum(each.classes.size for each in answers))
+        cases = source.cases()
+        others = {"classes": classes, "top": top, "log": log, "certificate": certificate}
+        kind = asked.kind(is_fuzzy(source, cases), **others)
+        if kind in (None, "weight"):
+            question = Question(classes or asked.menu, top, log, output.digits, asked.weight)
+            with certifying(certificate, source, output) as answer:
+                answers = answer(within_menu(source.problems(cases), asked.menu), question)
+            if output.format == "npz":
+                np.savez(stream, **as_arrays(answers, question))  # type: ignore[arg-type]
+            else:
+                digits = output.printed_digits
+                report = as_report(answers, source, log, digits, asked.menu, asked.weight)
+                output.write(stream, report, count=sum(each.classes.size for each in answers))
+            return
+        failed = write_answer(kind, asked, source, cases, classes, output, stream)
+    if failed:
+        raise SystemExit(1)

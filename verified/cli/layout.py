@@ -13,28 +13,49 @@ from verified.arithmetic.printing import text_down
 from verified.arithmetic.results import Floats, Range
 from verified.cli.answers import Answer, Question
 from verified.cli.arguments import interval_ends
-from verified.cli.problems import Source
+from verified.cli.problems import Problem, Source
 from verified.files.report import Kind, Report, as_float
 
 
-def as_report(answers: Sequence[Answer], source: Source, log: bool, digits: int) -> Report:
+def as_report(
+    answers: Sequence[Answer],
+    source: Source,
+    log: bool,
+    digits: int,
+    menu: Sequence[str] = (),
+    weight: str | None = None,
+) -> Report:
     labelled = any(answer.problem.has_labels for answer in answers)
     columns: dict[str, Kind] = {"case": "text"} if labelled else {}
     columns |= {"name": "text", "lower": "lower", "upper": "upper"}
     quantity = "log-probability" if log else "probability"
-    facts: dict[str, Any] = {"quantity": quantity}
-    title = [f"Bounds on each {quantity}"]
-    scales = {answer.problem.softmax.scale for answer in answers}
-    if len(scales) == 1:
+    words, facts = conditions([answer.problem for answer in answers], source, menu, weight)
+    title = ", ".join([f"Bounds on each {quantity}", *words])
+    rows = (row if labelled else row[1:] for answer in answers for row in _rows(answer, digits))
+    return Report(columns, rows, digits, title, {"quantity": quantity} | facts)
+
+
+def conditions(
+    problems: Sequence[Problem], source: Source, menu: Sequence[str], weight: str | None = None
+) -> tuple[list[str], dict[str, Any]]:
+    """What all the problems assume, as words for a title and as facts for JSON."""
+    words: list[str] = []
+    facts: dict[str, Any] = {}
+    scales = {problem.softmax.scale for problem in problems}
+    if weight is not None:
+        words, facts = [f"weight {weight}"], {"weight": weight}
+    elif len(scales) == 1:
         facts["k"] = [str(end) for end in scales.pop()]
         typed = source.temperature or source.k
         lower, upper = interval_ends(typed) if typed else facts["k"]
         name = "temperature" if source.temperature else "k"
-        title.append(f"{name} = {lower}" if lower == upper else f"{name} in [{lower}, {upper}]")
+        words.append(f"{name} = {lower}" if lower == upper else f"{name} in [{lower}, {upper}]")
     if source.radius:
-        title.append(f"radius {source.radius}")
-    rows = (row if labelled else row[1:] for answer in answers for row in _rows(answer, digits))
-    return Report(columns, rows, digits, ", ".join(title), facts)
+        words.append(f"radius {source.radius}")
+    if menu:
+        facts["menu"] = ",".join(menu)
+        words.append(f"menu {facts['menu']}")
+    return words, facts
 
 
 def _rows(answer: Answer, digits: int) -> Iterator[tuple[Any, ...]]:
@@ -45,13 +66,13 @@ def _rows(answer: Answer, digits: int) -> Iterator[tuple[Any, ...]]:
         for at, (index, lower, upper) in enumerate(zip(*columns, strict=True)):
             name = softmax.names[index] if softmax.names else str(index)
             if answer.ranges:
-                details = _details(answer.ranges[row][at], softmax.scale.is_fixed, digits)
+                details = range_details(answer.ranges[row][at], softmax.scale.is_fixed, digits)
                 yield label, name, lower, upper, details
             else:
                 yield label, name, lower, upper
 
 
-def _details(result: Range, fixed_k: bool, digits: int) -> dict[str, Any]:
+def range_details(result: Range, fixed_k: bool, digits: int) -> dict[str, Any]:
     def near(k: Any) -> str:
         # Down from just above, so that a k such as 0.7 prints as it was typed.
         return text_down(enclose(exact(k), mpfr_arithmetic(bits_for(digits) + 32))[1], digits)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from verified.files.cases import Case
 from verified.files.reading import read_cases
 from verified.files.text import listed, located
 
-_DECIMAL_MARKS = {"point": ".", "comma": ","}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 class Problem(NamedTuple):
@@ -54,7 +55,8 @@ class Source:
         first = self.words[0]
         return first if len(self.words) == 1 and (first == "-" or os.path.exists(first)) else None
 
-    def problems(self) -> list[Problem]:
+    def problems(self, cases: Sequence[Case] | None = None) -> list[Problem]:
+        """The problems in `cases`, if those have been read already."""
         k, temperature = (
             None if text is None else interval_ends(text) for text in (self.k, self.temperature)
         )
@@ -79,22 +81,31 @@ class Source:
                 )
             return Problem(softmax, case.label)
 
+        cases = self.cases() if cases is None else cases
+        with located(self._name):
+            if any(case.fuzzy for case in cases):
+                raise InputError("these are fuzzy numbers, which only `verified bounds` takes")
+            return list(map(problem, cases))
+
+    def cases(self) -> list[Case]:
         if self.file is None:
-            return [problem(self._typed())]
+            return [self._typed()]
         data = sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
-        name = "standard input" if self.file == "-" else self.file
-        with located(name), progress("Reading", None):
+        with located(self._name), progress("Reading", None):
             contents = read_cases(
-                name,
+                self.file,
                 data,
                 encoding=self.encoding,
-                decimal=_DECIMAL_MARKS[self.decimal] if self.decimal else None,
+                decimal=DECIMAL_MARKS[self.decimal] if self.decimal else None,
                 arrays=self.arrays,
             )
-            problems = list(map(problem, contents.cases))
         if contents.ignored:
-            note(f"{name}: ignored {listed(contents.ignored)}")
-        return problems
+            note(f"{self._name}: ignored {listed(contents.ignored)}")
+        return contents.cases
+
+    @property
+    def _name(self) -> str | None:
+        return "standard input" if self.file == "-" else self.file
 
     def _typed(self) -> Case:
         try:
@@ -113,6 +124,14 @@ class Source:
             ) from None
 
 
+decimal_option = click.option(
+    "--decimal",
+    type=click.Choice(list(DECIMAL_MARKS)),
+    help="The decimal mark of a table, where its numbers do not show it.",
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", default="utf-8", help="Of a text file. Default: utf-8."
+)
 source_options = option_group(
     "source",
     Source,
@@ -127,12 +146,6 @@ source_options = option_group(
         multiple=True,
         help="The NPZ or safetensors array to read. Twice: the lower, then the upper ends.",
     ),
-    click.option(
-        "--decimal",
-        type=click.Choice(list(_DECIMAL_MARKS)),
-        help="The decimal mark of a table, where its numbers do not show it.",
-    ),
-    click.option(
-        "--encoding", metavar="NAME", default="utf-8", help="Of a text file. Default: utf-8."
-    ),
+    decimal_option,
+    encoding_option,
 )

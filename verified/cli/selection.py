@@ -15,7 +15,9 @@ Indices = NDArray[np.intp]
 _INDEX = re.compile(r"[0-9]{1,18}")
 
 
-def find_classes(problems: Sequence[Softmax], lists: Sequence[str]) -> list[Indices]:
+def find_classes(
+    problems: Sequence[Softmax], lists: Sequence[str], option: str = "--classes"
+) -> list[Indices]:
     """Each problem's classes among the comma-separated `lists`, or all if there is no list."""
     if not lists:
         return [np.arange(problem.classes) for problem in problems]
@@ -28,7 +30,7 @@ def find_classes(problems: Sequence[Softmax], lists: Sequence[str]) -> list[Indi
     found = [_find(problem, list(wanted)) for problem in problems]
     for word in wanted:
         if not any(word in places for places in found):
-            raise InputError(f"--classes: there is no class {quoted(word)}")
+            raise InputError(f"{option}: there is no class {quoted(word)}")
     return [
         np.array([*dict.fromkeys(i for at in places.values() for i in at)], np.intp)
         for places in found

@@ -1,6 +1,6 @@
 """What every reader gives: utilities, exactly as the file states them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from verified.files.table import heading
 from verified.files.text import listed
 
 NUMBER_FIELDS = ("lower", "upper", "value", "radius")
+FUZZY_FIELDS = ("lower", "core_lower", "core_upper", "upper")
 
 # The titles by which a column, key or array is known. A field's own name wins over the others.
 FIELDS = {
@@ -23,7 +24,8 @@ class Case:
     """One problem, or a batch of them, with the classes on the last axis.
 
     The numbers are NumPy arrays or nested lists of exact numbers. With no `upper`, `lower` holds
-    point values. `place` tells a user where in the file the case is.
+    point values. `place` tells a user where in the file the case is. If there are `fuzzy` numbers,
+    the ends are those of their widest cuts.
     """
 
     lower: Any
@@ -34,6 +36,7 @@ class Case:
     place: str | None = None
     k: Any = None
     temperature: Any = None
+    fuzzy: Sequence[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,13 @@ class Contents:
     ignored: Sequence[str] = ()
 
 
-def find_fields(titles: Iterable[str]) -> dict[str, int]:
+def find_fields(titles: Iterable[str], fields: Mapping[str, str] = FIELDS) -> dict[str, int]:
     """Where each field is among the titles: lower and upper, or value and perhaps radius."""
     titles = list(titles)
     headings = [heading(title) for title in titles]
     found: dict[str, int] = {}
     for index, title in enumerate(headings):
-        field = FIELDS.get(title)
+        field = fields.get(title)
         if field is None or (field != title and field in headings):
             continue
         if field in found:

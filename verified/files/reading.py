@@ -1,14 +1,17 @@
 """From a file's name and bytes to its cases."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
 from verified.arithmetic.errors import InputError
 from verified.files.array_cases import archive_cases, real_array
 from verified.files.arrays import read_npy, read_npz, read_safetensors
-from verified.files.cases import Case, Contents
+from verified.files.cases import FIELDS, Case, Contents
+from verified.files.fuzzy_table import TITLES, fuzzy_cases, has_fuzzy_header
 from verified.files.json_cases import read_json_cases
-from verified.files.records import read_table_cases
+from verified.files.records import table_cases
+from verified.files.table import Table, read_table
 from verified.files.text import decode
 
 _ARCHIVES = {"npz": read_npz, "safetensors": read_safetensors}
@@ -43,7 +46,19 @@ def read_cases(
     text = decode(data, encoding)
     if kind == "json" or (kind is None and text.lstrip().startswith(("{", "["))):
         return read_json_cases(text)
-    return read_table_cases(text, decimal)
+    table = _table(text)
+    return fuzzy_cases(table, decimal) or table_cases(table, decimal)
+
+
+def _table(text: str) -> Table:
+    """The titles of fuzzy numbers come second, since "a" or "low" may as well be a cell."""
+    try:
+        return read_table(text, FIELDS)
+    except InputError:
+        with suppress(InputError):
+            if has_fuzzy_header(table := read_table(text, TITLES)):
+                return table
+        raise
 
 
 def _binary_format(data: bytes) -> str | None:

@@ -1,13 +1,14 @@
 """Cases from records of one class each: a table's rows, JSON objects or typed arguments."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from math import inf
 from typing import NamedTuple
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, compare, exact
-from verified.files.cases import FIELDS, NUMBER_FIELDS, Case, Contents, find_fields
-from verified.files.table import Row, read_table
+from verified.choice.fuzzy_numbers import FuzzyNumber, read_fuzzy
+from verified.files.cases import FIELDS, FUZZY_FIELDS, NUMBER_FIELDS, Case, Contents, find_fields
+from verified.files.table import Row, Table
 from verified.files.text import located, loosely
 
 _TOTALS = ("total", "totals", "grand total")
@@ -31,14 +32,21 @@ class Record(NamedTuple):
             raise self.error(field, error) from None
 
 
-def read_table_cases(text: str, decimal: str | None = None) -> Contents:
-    table = read_table(text, FIELDS)
-    titles = table.header.cells
+def table_cases(table: Table, decimal: str | None, fields: Mapping[str, str] = FIELDS) -> Contents:
     with located(f"line {table.header.line}"):
-        columns = find_fields(titles)
+        columns = find_fields(table.header.cells, fields)
+    records, ignored = table_records(table, columns, NUMBER_FIELDS, decimal)
+    return Contents(cases_from(records), ignored)
+
+
+def table_records(
+    table: Table, columns: dict[str, int], numbers: Collection[str], decimal: str | None
+) -> tuple[list[Record], list[str]]:
+    """A record of `columns` for each row, and the titles of the other columns."""
+    titles = table.header.cells
     if not titles[0] and any(row.cells[0] for row in table.rows):
-        columns.setdefault("name", 0)  # row labels, as pandas and R write them
-    table = table.with_plain_numbers([columns[f] for f in NUMBER_FIELDS if f in columns], decimal)
+        columns = {"name": 0} | columns  # row labels, as pandas and R write them
+    table = table.with_plain_numbers(sorted({columns[f] for f in numbers if f in columns}), decimal)
 
     def record(row: Row) -> Record:
         fields = {field: row.cells[column] for field, column in columns.items()}
@@ -50,7 +58,7 @@ def read_table_cases(text: str, decimal: str | None = None) -> Contents:
             "name", "this looks like a total; remove it, or move it up if it is a class"
         )
     ignored = [title for at, title in enumerate(titles) if title and at not in columns.values()]
-    return Contents(cases_from(map(record, table.rows)), ignored)
+    return list(map(record, table.rows)), ignored
 
 
 def cases_from(records: Iterable[Record]) -> list[Case]:
@@ -92,7 +100,14 @@ def _case(label: str | None, group: Mapping[str, Record]) -> Case:
         names=list(group) if "name" in first.fields else None,
         label=label,
         place=None if label is None else f"{first.place('case')}: case {quoted(label)}",
+        fuzzy=list(map(_fuzzy, group.values())) if "core_lower" in first.fields else None,
     )
+
+
+def _fuzzy(record: Record) -> FuzzyNumber:
+    points = list(map(record.number, FUZZY_FIELDS))
+    with located(record.place("core_lower")):
+        return read_fuzzy(points)
 
 
 def _numbers(record: Record) -> tuple[Exact, Exact, Exact]:

@@ -1,0 +1,24 @@
+"""`--weight`."""
+
+from collections.abc import Sequence
+
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.results import Range
+from verified.cli.problems import Problem
+from verified.files.text import located
+
+
+def check_unscaled(problems: Sequence[Problem]) -> None:
+    if any(problem.softmax.k != (1, 1) for problem in problems):
+        raise InputError("--weight takes the place of k and the temperature; put k in the formula")
+
+
+def row_with_weight(
+    problem: Problem, row: int, weight: str, digits: int, classes: Sequence[int]
+) -> list[Range]:
+    from verified.choice.luce import weighted_ranges  # loads the solver
+    from verified.choice.weights import trace_weight
+
+    graph = trace_weight(weight)
+    with located(f"case {quoted(problem.row_label(row))}" if problem.has_labels else None):
+        return weighted_ranges(problem.softmax.row(row), graph, digits, classes)

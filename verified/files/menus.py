@@ -1,0 +1,27 @@
+"""Tables of choice probabilities that were observed over several menus."""
+
+from typing import Any
+
+from verified.arithmetic.exact import add, subtract
+from verified.files.cases import FIELDS, Case, Contents
+from verified.files.records import table_cases
+from verified.files.table import read_table
+
+_FIELDS = {
+    "menu": "case",
+    **dict.fromkeys(["probability", "share", "p", "value"], "value"),
+    **{title: field for title, field in FIELDS.items() if field != "value"},
+}
+
+
+def read_menus(text: str, decimal: str | None) -> Contents:
+    """A case for each menu."""
+    return table_cases(read_table(text, _FIELDS), decimal, _FIELDS)
+
+
+def as_menu(case: Case) -> dict[str, tuple[Any, Any]]:
+    """Each class's least and greatest probability."""
+    lower, upper = case.lower, case.upper or case.lower
+    if case.radius:
+        lower, upper = map(subtract, lower, case.radius), map(add, upper, case.radius)
+    return dict(zip(case.names or (), zip(lower, upper, strict=True), strict=True))
