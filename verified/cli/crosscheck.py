@@ -100,7 +100,7 @@ def command(
             f"{summary(found)}, to a tolerance of {tol}, on {' and '.join(settings.arithmetics)}"
         )
         if count:
-            title = f"{count:,} random problems from seed {seed or 0}: {title}"
+            title = f"Campaign of {count:,} from seed {seed or 0}: {title}"
         is_table = output.format == "table"
         shown = failed if count and is_table else rows
         if shown:

@@ -24,7 +24,7 @@ from verified.solver.region import ExactBox
 from verified.solver.search import Budget
 
 INDEPENDENT = ("mpmath", "pyinterval")
-_PATIENCE = 400  # boxes, before the utilities are moved
+_PATIENCE = 150  # boxes, before the utilities are moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +182,7 @@ def _solve_each(
                 found[name] = result.value
             if result.converged:
                 notes.pop(name, None)
-                most = _PATIENCE + 4 * result.boxes  # more means that the next one overflows
+                most = 1000 + 4 * result.boxes  # if the next needs more, its floats overflow
                 break
             notes[name] = f"it stopped at its limit of {result.status}"
     return found, notes

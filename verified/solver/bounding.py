@@ -88,8 +88,10 @@ class BoxBounds:
         spread, width = self.arithmetic.up.sub(slope[1], slope[0]), down.sub(side[1], side[0])
         if not (slope[0] < 0 < slope[1] and spread < inf and width < inf and side[0] > -inf):
             return axis.member(axis.middle(side))
-        offset = down.mul(width, down.div(down.neg(slope[0]), spread))
-        return axis.member(min(down.add(side[0], offset), side[1]))
+        share = down.div(down.neg(slope[0]), spread)
+        if share < 1e-30:  # a point as near to 0 as that might be too long to write as a fraction
+            return axis.face(side, upper=False)
+        return axis.member(min(down.add(side[0], down.mul(width, share)), side[1]))
 
     def _steepest(self, sides: Sides, free: list[int], gradient: Sides) -> int | None:
         """The variable along which the function can change most."""

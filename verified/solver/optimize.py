@@ -142,7 +142,7 @@ def stored_boxes(memory: int, variables: int) -> int:
 def solve(graph: Graph, box: ExactBox, tol: Rational, budget: Budget, arithmetic: str) -> Minimum:
     """`minimize` for a graph. Where rounding stalls the search, it starts again with more bits."""
     precision = max(64, _bits_in(1 / tol) + _GUARD_BITS)
-    boxes, best = 0, None
+    boxes, best, earlier_doubt = 0, None, None
     for attempt in range(1, _ATTEMPTS + 1):
         a = arithmetic_named(arithmetic, precision)
         is_last = attempt == _ATTEMPTS or a.precision < precision
@@ -159,7 +159,10 @@ def solve(graph: Graph, box: ExactBox, tol: Rational, budget: Budget, arithmetic
         if best is None or found.converged or found.value.width <= best.value.width:
             best = found
         if found.status is not Status.PRECISION:
+            if doubt and earlier_doubt:  # the budget ran out before more bits could clear it
+                raise earlier_doubt
             break
+        earlier_doubt = doubt
         width = found.value.width
         if is_last or (width < inf and width > tol * (1 << _MOST_EXTRA_BITS)):
             if doubt is not None:
