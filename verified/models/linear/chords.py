@@ -18,7 +18,7 @@ from verified.solver.search import Budget, Estimate, search
 
 _MOST_BYTES = 2**28  # of stored nodes
 _STARTS = 8  # of the local search
-_FREE_PER_RIVAL = 2
+_FREE_PER_RIVAL = 2  # with more free coordinates than this, a y is cut and not a coordinate
 _USEFUL = 0.7  # a node is narrowed again while its gap shrinks by this factor
 
 
@@ -120,7 +120,7 @@ class _Chords(ABC):
         return [part for part in parts if part is not None]
 
     def _cap(self, node: Node, axis: Floats, needed: float) -> Node | None:
-        """Keep what has axis · z >= needed. There a · z <= (a + m axis) · z - m needed, if m >= 0."""
+        """Keep axis · z >= needed. There a · z <= (a + m axis) · z - m needed, for any m >= 0."""
         multipliers = IntervalArray(np.clip(self._multipliers(node, axis, needed), 0.0, 1e150))
         tilted = multipliers.reshape(-1, 1) * axis + self._both_ways
         above, below = np.split((self._support(node, tilted) - multipliers * needed).upper, 2)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from verified.arithmetic.results import Floats
 from verified.kernel.elementary import UNIT
+from verified.models.arrays import IntervalArray
 from verified.models.regions.ellipsoid import into_ball
-from verified.models.shares.cases import Share
+from verified.models.shares.cases import Share, pack
 from verified.models.shares.compiled.expansion import expand, row_count, workspace
 from verified.models.shares.compiled.quadratic import conclude
 from verified.solver.search import Budget, Estimate, Outcome, search
@@ -149,6 +150,12 @@ class Side:
         order = np.argsort(parts.lower, kind="stable")
         for index in np.array_split(order, 1 + len(order) // self._capacity):
             yield parts.part(index)
+
+
+def compile_loops() -> None:
+    """Bound one trivial box, so that numba's first compilation does not use up a time limit."""
+    share = Share([pack(np.zeros((1, 1, 1, 2)), np.ones(1))], IntervalArray(0.0), 1)
+    Side(share, 1, False).assess(np.zeros((1, 1)), np.zeros((1, 1)))
 
 
 def _halves(bundle: Bundle) -> Bundle:

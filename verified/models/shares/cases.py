@@ -67,7 +67,7 @@ def share_function(
             terms, exact_weights = _merged(terms, exact_weights)
             rounded = exact_weights.midpoint()
             offset += _either_way(IntervalArray((exact_weights - rounded).magnitude()).sum())
-            groups.append(_packed(terms, rounded))
+            groups.append(pack(terms, rounded))
     return Share(groups, offset, dimension)
 
 
@@ -89,7 +89,7 @@ def _merged(terms: Floats, weights: IntervalArray) -> tuple[Floats, IntervalArra
     return terms[first], weights.group_sums(groups, len(first))
 
 
-def _packed(terms: Floats, weights: Floats) -> Group:
+def pack(terms: Floats, weights: Floats) -> Group:
     """`terms` has the shape (cases, scenarios, rivals, slopes and then the constant)."""
 
     def spread(slopes: Floats) -> Floats:

@@ -16,7 +16,7 @@ from verified.arithmetic.results import Floats, Range
 from verified.arithmetic.verdict import Verdict
 from verified.models.arrays import IntervalArray
 from verified.models.regions import Region, check_region
-from verified.models.shares.boxes import Side
+from verified.models.shares.boxes import Side, compile_loops
 from verified.models.shares.cases import Share, share_function
 from verified.models.shares.reading import Market, read_market
 from verified.solver.optimize import read_timeout, read_tolerance
@@ -79,6 +79,7 @@ def share_ranges(
     check_region(region, terms, "terms")
     picked = range(count) if alternatives is None else alternatives
     chosen = [whole_number("an alternative", index, 0, count - 1) for index in picked]
+    compile_loops()
     with np.errstate(under="ignore"):
         results = _Run(market, region, tolerance, seconds, progress).ranges(sorted(set(chosen)))
     return [results[index] for index in chosen]
