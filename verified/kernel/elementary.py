@@ -12,7 +12,7 @@ from verified.kernel.lanes import (
 )
 
 UNIT = 2.0**-53
-EXP_ERROR = 2 * UNIT
+EXP_ERROR = 2 * UNIT  # Exp.kernel_exp_error in proofs/kernel/
 LOG1P_ERROR = 10 * UNIT
 EXP_LEAST = -708.0  # exp is normal from here up
 

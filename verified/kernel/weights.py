@@ -11,7 +11,7 @@ from verified.kernel.jit import inline
 from verified.kernel.lanes import WIDTH, Lanes, Pointer, fma, maximum_across, sum_across
 
 # Each lane adds 16 terms plainly, then passes the subtotal to a compensated sum.
-BLOCK = 16 * WIDTH
+BLOCK = 16 * WIDTH  # Sum.row_sum_error in proofs/kernel/
 LEAST_ORDINARY_K = 2.0**-900  # from here up, a difference near overflow has no weight left
 
 SplitK = tuple[float, float]  # k as the sum of two floats, to a relative 2**-104
@@ -33,7 +33,8 @@ def weight(value: Lanes, shift: Lanes, k: SplitK, otherwise: Lanes) -> Lanes:
     """exp(k (value - shift)) to a relative 3 u, for value <= shift and a finite k.
 
     It is `otherwise` where the exponent is below -708, or an operand is infinite. The exponent is
-    carried in two floats, since one would cost up to 708 u for each rounding.
+    carried in two floats, since one would cost up to 708 u for each rounding. The proof is
+    Weight.weight_error in proofs/kernel/.
     """
     difference, error = two_sum(value, -shift)
     high = k[0] * difference
