@@ -1,6 +1,7 @@
 """`verified fit`."""
 
 from contextlib import ExitStack
+from os.path import realpath
 
 import click
 
@@ -39,9 +40,7 @@ def command(
     from verified.cli.fit_answer import answer_fit
     from verified.cli.fit_report import fit_json, write_fit
 
-    if save is not None and (
-        save in ("-", output.path) or an_input(save, [output.path]) not in (None, "-")
-    ):
+    if save and (save == "-" or realpath(save) == realpath(output.path)):
         raise InputError("--save needs a file of its own; --format json prints the same text")
     with ExitStack() as files:
         stream = files.enter_context(opened(output, data, compare))

@@ -43,7 +43,8 @@ def assume(
             description = f"the {what} alone, with no statistical uncertainty"
             return Assumed(at_estimate(estimates, matched), shape, description)
         box = _box(estimates.intervals, matched)
-        description = f"{box.describe()}, as given; a box of 95% intervals is not a 95% region"
+        description = f"{box.describe()}, as given"
+        description += "; a box of 95% intervals is not a 95% region" * (len(matched) > 1)
         return Assumed(box, shape, description)
     names, terms = list(matched.values()), list(matched)
     center = [estimates.values[name] for name in names]

@@ -27,6 +27,7 @@ class ShareAnswer(NamedTuple):
     question: ShareQuestion
     table: ChoiceTable
     assumed: Assumed
+    tol: float
     names: list[str]
     near: dict[str, list[float]]
     ranges: list[ShareRange]
@@ -73,6 +74,7 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
             **more,
         )
 
+    tol = question.tol or (1e-3 if assumed.shape == "ellipsoid" else 1e-4)
     center = at_estimate(estimates, matched)
     near = {title: [_middle(share) for share in search(title, center)] for title in designs}
     against = (
@@ -82,7 +84,7 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
     )
     with progress("Searching", _STEPS) as advance:
         ranges = search(
-            [*designs][-1], assumed.region, tol=question.tol, progress=_steps(advance), **against
+            [*designs][-1], assumed.region, tol=tol, progress=_steps(advance), **against
         )
     if wide := sum(not found.converged for found in ranges):
         note(
@@ -90,7 +92,7 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
             "Give a longer --timeout or a larger --tol"
         )
     names = list(table.scope.names)
-    return ShareAnswer(question, table, assumed, [names[at] for at in shown], near, ranges)
+    return ShareAnswer(question, table, assumed, tol, [names[at] for at in shown], near, ranges)
 
 
 def _middle(share: ShareRange) -> float:

@@ -16,7 +16,7 @@ class ShareQuestion:
     shape: str | None
     level: str | None
     errors: str | None
-    tol: float
+    tol: float | None
     timeout: float
 
     @property

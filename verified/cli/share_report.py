@@ -28,7 +28,7 @@ def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
         "scenario": ", ".join(question.scenario) or None,
         "cases": answer.table.shape[0],
         "weights": answer.table.specification.weights,
-        "tol": question.tol,
+        "tol": answer.tol,
         "region": {
             "shape": answer.assumed.shape,
             "description": answer.assumed.description,
@@ -46,18 +46,22 @@ def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
     lines = [f"{title} under the scenario {facts['scenario']}" if question.scenario else title]
     lines += data_lines(answer.table)
     extent = Report({"term": "text", "from": "lower", "to": "upper"}, terms, report.digits)
-    write_page(stream, [lines, [assumption], extent, [_legend(answer)], report])
+    write_page(stream, [lines, [assumption], extent, _legend(answer), report])
 
 
-def _legend(answer: ShareAnswer) -> str:
+def _legend(answer: ShareAnswer) -> list[str]:
     quantity = "change" if answer.question.is_change else "share"
-    tightness = f"each within {answer.question.tol:g} of the true extreme"
-    if not all(found.converged for found in answer.ranges):
-        tightness = f"but not all within {answer.question.tol:g} of the true extremes"
-    return (
-        f"Proved: throughout that region the {quantity} lies between lower and upper, {tightness}. "
-        "The shares before them are those at the estimates."
+    all_are = "Each is" if all(found.converged for found in answer.ranges) else "Not all are"
+    near = (
+        "Baseline and scenario are the shares"
+        if answer.question.scenario
+        else "The column share is that"
     )
+    return [
+        f"Proved: throughout that region, the {quantity} lies between lower and upper.",
+        f"{all_are} within {answer.tol:g} of the true extreme, before rounding.",
+        f"{near} at the estimates.",
+    ]
 
 
 def _rows(answer: ShareAnswer) -> Iterator[tuple[Any, ...]]:

@@ -43,8 +43,8 @@ question_options = option_group(
         "--tol",
         type=click.FloatRange(0, min_open=True),
         metavar="T",
-        default=1e-4,
-        help="How far a bound may be from the true extreme. Default: 1e-4.",
+        help="How far a bound may be from the true extreme. Default: 1e-4, or 1e-3 over an "
+        "ellipsoid.",
     ),
     click.option(
         "--timeout",

@@ -54,6 +54,9 @@ class ChoiceTable:
         layout.refuse_too_many(*self.shape)
         self.scope = Scope(rows, alternative, stated.names, stated.layout == "wide", warn)
         self.first = np.unique(self.case, return_index=True)[1]
+        self.specification = stated
+        if len(lone := np.flatnonzero(np.bincount(self.case) == 1)):
+            warn(f"{len(lone):,} cases have only one row, as at {self.place(lone[0])}")
         if stated.layout == "features":
             stated = replace(stated, terms=stated.terms or _all_but(stated.choice, columns))
         elif not stated.available:
@@ -74,7 +77,10 @@ class ChoiceTable:
         return ", ".join(found) or None
 
     def place(self, case: int) -> str:
-        return f"line {self.scope.rows.line(self.first[case])}"
+        rows, cell = self.scope.rows, self.first[case]
+        row = rows.columns.table.rows[int(rows.index[cell])]
+        keys = [quoted(row.cells[at]) for at in rows.columns.among(self.specification.case)]
+        return f"line {row.line}" + f", case {', '.join(keys)}" * bool(keys)
 
     def spread(self, values: NDArray[Any], fill: Any) -> NDArray[Any]:
         """Values of cells as an array of (cases, alternatives)."""

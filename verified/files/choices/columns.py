@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Columns:
         if cell.casefold() in _MISSING:
             return self._fault(column, "the value is missing", missing=True)
         if not _NUMBER_LIKE.fullmatch(cell):
-            return cell
+            return normalize("NFC", cell)
         if not cell.isdigit() and (doubt := number_fault(cell, self._decimal, bool(self._mark))):
             return self._fault(column, doubt)
         plain = cell.replace(",", ".").replace("−", "-")

@@ -39,14 +39,14 @@ def with_covariance(estimates: Estimates, text: str, decimal: str | None = None)
 def _square(columns: Columns) -> Entries:
     names = names_in(columns.table.rows, 0)
     titles = [title for title in columns.titles[1:] if title]
-    if sorted(titles) != sorted(names):
+    places = columns.among(names)
+    if 0 in places or not len(places) == len(titles) == len(names):
         raise InputError(
             f"the rows {listed(names)} and the columns {listed(titles)} must have the same names"
         )
     entries = {
         (name, title): entry
-        for at, title in enumerate(columns.titles)
-        if at and title
+        for at, title in zip(places, names, strict=True)
         for name, entry in zip(names, numbers_in(columns, at, missing=True), strict=True)
     }
     diagonal = [entries[name, name] for name in names if entries[name, name]]

@@ -61,6 +61,7 @@ class Design:
                     self._terms.append(term)
                     if len(self._terms) > MAX_TERMS:
                         raise InputError(f"a model may have at most {MAX_TERMS:,} terms")
+                    refuse_too_many(*table.shape, len(self._terms))
         self._features = self._terms
         if self._plain:
             intercept = Term(INTERCEPT, Values.constant(ONE, len(self._cells)))
@@ -97,7 +98,6 @@ class Design:
 
     def features(self) -> tuple[list[str], NDArray[np.object_]]:
         """A feature table's terms, before each class gets its own: names, and (cases, terms)."""
-        refuse_too_many(*self._table.shape, len(self._features))
         columns = [term.values.take(self._table.first).objects() for term in self._features]
         return [term.name for term in self._features], np.stack(columns, axis=1)
 
@@ -141,6 +141,8 @@ class Design:
         if not levels:
             yield statement.name, rows.sure(apply(_not_category, values), needed)
             return
+        if len(levels) > MAX_TERMS:
+            raise InputError(f"it has {len(levels):,} levels; the limit is {MAX_TERMS:,}")
         self.levels[statement.text] = levels
         places = {loosely(level): at for at, level in enumerate(levels)}
 
@@ -149,10 +151,11 @@ class Design:
                 raise InputError(f"{quoted(label(value))} is none of its levels {listed(levels)}")
             return places[loosely(label(value))]
 
-        found = rows.sure(apply(place, values), needed).objects()
+        found = rows.sure(apply(place, values), needed)
+        codes = np.array([x if isinstance(x, int) else -1 for x in found.pool])[found.codes]
         for at, level in enumerate(levels):
             if at or self._table.specification.every_level:
-                indicator = (found == at).astype(np.intp)
+                indicator = (codes == at).astype(np.intp)
                 yield f"{statement.name}={level}", Values([ZERO, ONE], indicator)
 
     @staticmethod

@@ -77,7 +77,7 @@ class Estimates:
 
 def _alike(name: str) -> str:
     """B_TIME is time, and patsy's C(zone)[T.2] is zone=2, and R's (Intercept):air is asc_air."""
-    name = re.sub(r"^(?:C\((\w+)\)|(\w+))\[T\.(.*)\]$", r"\1\2_\3", name)
+    name = re.sub(r"^(?:C\((\w+)\)|(\w+))\[T\.(.*?)\]", r"\1\2_\3", name)
     name = re.sub(r"^b(eta)?_", "", re.sub("[=:]", "_", name.casefold()))
     return re.sub(r"^(\(intercept\)|intercept|const)(?=_|$)", "asc", name)
 
@@ -140,10 +140,11 @@ def read_estimates(
         single([at for at, title in enumerate(titles) if test(title)])
         for test in (_VALUES.__contains__, _LOWER.fullmatch, _UPPER.fullmatch)
     )
-    untitled = titles[1:] == ["0", "1"]  # as pandas saves conf_int(); "0" alone is params
+    numbered = titles[1:3] if not any(titles[3:]) else []
+    untitled = numbered == ["0", "1"]  # as pandas saves conf_int(); "0" alone is params
     if untitled:
         lower, upper = 1, 2
-    elif titles[1:] == ["0"]:
+    elif numbered in (["0"], ["0", ""]):
         value = 1
     if (lower is None) != (upper is None) or (value is None and lower is None):
         raise InputError(

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 FORMAT, VERSION = "verified-fit", 1
 
+_KINDS = ("classical", "robust")
 _CONTAINERS = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
 
 
@@ -52,6 +53,7 @@ def outward(lower: float, upper: float) -> list[float]:
 
 def fit_text(fit: SavedFit, extras: Mapping[str, Any]) -> str:
     """JSON with one line for each coefficient and each row of a covariance."""
+    names = fit.specification.names
     coefficients = [
         {
             "name": each.name,
@@ -64,7 +66,7 @@ def fit_text(fit: SavedFit, extras: Mapping[str, Any]) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "model": asdict(fit.specification),
+        "model": asdict(fit.specification) | {"names": list(map(list, names.items()))},
         "cases": fit.cases,
         "l2": fit.l2,
         "log_likelihood": outward(*fit.log_likelihood),
@@ -136,7 +138,11 @@ def read_fit(text: str, kind: str | None = None) -> tuple[Specification, Estimat
         values[name], enclosure[name] = node.member("estimate").number(), (lower, upper)
         if not lower <= values[name] <= upper:
             raise InputError(f"{node.path}: the estimate is outside its enclosure")
-    kind = chosen_kind(root.member("covariance").of(dict), kind, "standard errors")
+    kind = chosen_kind(
+        [each for each in _KINDS if each in root.member("covariance").of(dict)],
+        kind,
+        "standard errors",
+    )
     rows = root.member("covariance").member(kind or "classical").items(len(values))
     covariance = {
         (first, second): entry.number()
@@ -154,11 +160,12 @@ def _specification(model: _Node) -> Specification:
     }
     if (layout := model.member("layout").text()) not in LAYOUTS:
         raise InputError(f"{model.path}.layout: expected one of {', '.join(LAYOUTS)}")
+    pairs = [pair.items(2) for pair in model.member("names").items()]
     return Specification(
         terms=model.member("terms").text(),
         layout=layout,
         case=tuple(model.member("case").texts()),
-        names=model.member("names").members(_Node.text),
+        names={name.text(): code.text() for name, code in pairs},
         levels=model.member("levels").members(_Node.texts),
         every_level=model.member("every_level").of(bool),
         **optional,

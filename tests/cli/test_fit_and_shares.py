@@ -1,0 +1,213 @@
+import csv
+import io
+import json
+import shlex
+import shutil
+from fractions import Fraction
+from pathlib import Path
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from flint import arb, ctx
+from sklearn.linear_model import LogisticRegression
+
+from verified.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+SWISSMETRO = ROOT.parent / "shared" / "data" / "swissmetro.dat"
+
+MODES = "examples/modechoice.csv"
+MODEL = "--names air=1,train=2,bus=3,car=4 --terms 'asc[air,train,bus], gc, ttme, hinc[air]'"
+DEARER = "--scenario 'gc[car] *= 1.2' --classes air"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copy(ROOT / "tests" / "data" / "fit-v1.json", tmp_path / "v1.json")
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(line, status=0, stdin=None):
+        result = CliRunner().invoke(main, shlex.split(line), input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+def document(result):
+    return json.loads(result.stdout, parse_float=Fraction)
+
+
+def estimates(fit):
+    return [float(each["estimate"]) for each in fit["coefficients"]]
+
+
+def ends(result):
+    [row] = json.loads(result.stdout)["bounds"]
+    return row["lower"], row["upper"]
+
+
+def test_modechoice_gives_the_published_estimates(run):
+    fit = document(run(f"fit {MODES} {MODEL} --save fit.json -f json"))
+    published = [5.207433, 3.869036, 3.163190, -0.0155015, -0.0961246, 0.0132870]
+    assert estimates(fit) == pytest.approx(published, rel=3e-6)
+    assert [float(x) for x in fit["log_likelihood"]] == pytest.approx([-199.1284] * 2, abs=5e-5)
+    for each in fit["coefficients"]:
+        assert 0 < each["enclosure"][1] - each["enclosure"][0] < 1e-9
+        assert each["residual"][0] <= 0 <= each["residual"][1]
+    saved, stored = (json.loads(Path(name).read_text()) for name in ("fit.json", "v1.json"))
+    assert (saved["model"], saved.keys()) == (stored["model"], stored.keys())
+
+
+@pytest.mark.skipif(not SWISSMETRO.exists(), reason="the Swissmetro data are not distributed")
+def test_swissmetro_gives_the_published_estimates_and_share_change(run):
+    fit = document(
+        run(
+            f"fit {SWISSMETRO} --names TRAIN=1,SM=2,CAR=3 --where 'PURPOSE in (1, 3)' "
+            "--where 'CHOICE != 0' --available 'AV, (SP != 0)[TRAIN,CAR]' -t 'asc[TRAIN,CAR]' "
+            "-t 'time = TT/100, cost = CO/100 * ([CAR] or GA == 0)' --save fit.json -f json"
+        )
+    )
+    assert fit["cases"] == 6768
+    assert estimates(fit) == pytest.approx([-0.701187, -0.154633, -1.277859, -1.08379], abs=2e-6)
+    assert float(fit["log_likelihood"][0]) == pytest.approx(-5331.252007, abs=1e-6)
+    line = f"shares {SWISSMETRO} fit.json -s 'CO[SM] *= 1.2' -c SM -r box --errors robust -f json"
+    assert ends(run(line)) == pytest.approx((-0.0521, -0.0385), abs=1.5e-4)
+
+
+@pytest.mark.parametrize("digits", ["", "-d 3", "-d 17"])
+def test_printed_enclosures_hold_a_known_maximiser(run, digits):
+    """Weights of 0.7 to 0.1 and a difference of 0.3 give the coefficient log(7) / 0.3."""
+    table = "choice,x_a,x_b,n\na,0.4,0.1,0.7\nb,0.4,0.1,0.1\n"
+    line = f"fit - --names a,b --terms x --weights n {digits}"
+    text = run(line, stdin=table).stdout
+    [row] = csv.DictReader(io.StringIO(run(f"{line} -f csv", stdin=table).stdout))
+    shown = next(line for line in text.splitlines() if line.startswith("x ")).split()[1:]
+    with ctx.workprec(200):
+        for lower, upper in (shown, (row["enclosure_lower"], row["enclosure_upper"])):
+            assert arb(lower) < arb(7).log() / arb("0.3") < arb(upper)
+    assert text.index("Numerical enclosure") < text.index("Statistical") < text.index("std err")
+
+
+def test_digits_of_other_estimates(run):
+    Path("r.csv").write_text("name,value\nasc_air,5.207433\ngc,-0.0155015\nB_TTME,-0.09\n")
+    compared = document(run(f"fit {MODES} {MODEL} --compare r.csv -f json"))["comparison"]
+    found = {name: (each["written"], each["right"]) for name, each in compared.items()}
+    assert found == {"asc_air": (7, 5), "gc": (6, 6), "ttme": (1, 0)}
+
+
+def test_tennis_is_separated_and_fits_with_a_penalty(run):
+    assert "No estimate exists" in run("fit examples/tennis.csv --label play", 2).stderr
+    fit = document(run("fit examples/tennis.csv --label play --l2 1 --save fit.json -f json"))
+    found = {each["name"]: float(each["estimate"]) for each in fit["coefficients"]}
+    table = pd.read_csv("examples/tennis.csv")
+    features = pd.get_dummies(table.drop(columns="play"), prefix_sep="=").astype(float)
+    other = LogisticRegression(C=2, tol=1e-10).fit(features, table.play)
+    ours = [found[f"{name}:yes"] - found[f"{name}:no"] for name in features]
+    assert ours == pytest.approx(other.coef_[0], abs=1e-5)
+
+
+@pytest.mark.parametrize("l2", ["0", "2"])
+def test_a_multinomial_fit_predicts_the_observed_shares(run, l2):
+    """The balance equations of the intercepts say so."""
+    line = "fit examples/tennis.csv --label outlook -n sunny,rain,overcast -t wind,humidity"
+    run(f"{line} --l2 {l2} --save fit.json")
+    shares = document(run("shares examples/tennis.csv fit.json -r estimate -f json"))["bounds"]
+    for row, count in zip(shares, [5, 5, 4], strict=True):
+        assert row["lower"] <= Fraction(count, 14) <= row["upper"] < row["lower"] + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("source", "inner", "tol"),
+    [
+        (f"examples/modechoice_conf_int.csv {MODEL}", (0.0011, 0.0523), 1e-4),
+        ("v1.json --region box", (0.0011, 0.0523), 1e-4),
+        ("v1.json --region box --no-baseline", (0.0560, 0.8264), 1e-4),
+        ("v1.json --no-baseline", (0.2128, 0.3959), 1e-3),
+        (
+            f"examples/modechoice_conf_int.csv {MODEL} --no-baseline "
+            "--covariance examples/modechoice_cov.csv",
+            (0.2128, 0.3959),
+            1e-3,
+        ),
+    ],
+)
+def test_reference_ranges(run, source, inner, tol):
+    found = ends(run(f"shares {MODES} {source} {DEARER} -f json"))
+    assert found == pytest.approx(inner, abs=tol + 5e-5)  # they are given to four places
+
+
+def test_a_change_that_is_known_in_closed_form(run):
+    """The share of a is 1/4 of a logistic function of b, and 3/4 certain. Its change rises in b."""
+    Path("b.csv").write_text("name,lower,upper\nx,0.1,0.3\n")
+    table = "id,alt,x,av,n\n1,a,0.7,1,1\n1,b,0,1,1\n2,a,1,1,3\n2,b,NaN,0,3\n"
+    line = "shares - b.csv -t x -w n -s 'x[a] *= 1.2' -c a --tol 1e-12 -f csv"
+    result = run(line, stdin=table)
+    [row] = csv.DictReader(io.StringIO(result.stdout))
+    with ctx.workprec(200):
+        least, greatest = (
+            (1 / (1 + (-b * arb("0.84")).exp()) - 1 / (1 + (-b * arb("0.7")).exp())) / 4
+            for b in (arb("0.1"), arb("0.3"))
+        )
+        assert least - 2e-12 < arb(row["lower"]) < least
+        assert greatest < arb(row["upper"]) < greatest + 2e-12
+    assert row["sign"] == "rises"
+    assert "Assumed region: an interval, as given" in result.stderr
+
+
+def test_the_region_is_shown_as_it_was_asked(run):
+    Path("b.csv").write_text("name,value,std err,rob. std err\ngc,-0.01,0.01,0.5\nttme,0,1e-3,1\n")
+    line = f"shares {MODES} b.csv -t gc,ttme -s 'gc[4] += 1' --errors classical --level 90%"
+    found = json.loads(run(f"{line} -f json").stdout)
+    expected = -0.01 + 0.01 * NormalDist().inv_cdf(0.95) * np.array([-1, 1])
+    assert found["region"]["extent"]["gc"] == pytest.approx(expected)
+    assert {row["sign"] for row in found["bounds"]} == {"varies"}
+    text = " ".join(run(line).stdout.split())
+    assert "not a 90% region" in text
+    assert "classical standard errors" in text
+
+
+def test_a_search_that_stops_early_says_so(run):
+    result = run(f"shares {MODES} v1.json {DEARER} --tol 1e-9 --timeout 0")
+    assert "did not converge" in result.stderr
+    assert "Not all are within" in result.stdout
+
+
+def test_labels_stay_text(run):
+    table = 'y,x\n=A1,1\n"\x1b[2J",2\n=A1,3\n"\x1b[2J",1\n'
+    assert "\x1b" not in run("fit - --label y --save fit.json", stdin=table).stdout
+    assert "\n'=A1," in run("shares - fit.json -r estimate -f csv", stdin=table).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"fit {MODES}", "give the utility's terms"),
+        (f"fit {MODES} -t 'gc, twice = 2*gc' --save v1.json", "'twice'"),
+        (f"fit {MODES} -t gc --l2 -1", "--l2: it must not be negative"),
+        (f"fit {MODES} -t gc --save {MODES}", "is the input file"),
+        (f"fit {MODES} -t gc --save a.json -o ./a.json", "a file of its own"),
+        (f"fit {MODES} -t gc -o a.npz", "writes .txt, .csv or .json"),
+        ("fit examples/tennis.csv --label play -n yes,no,maybe", "no row has the label 'maybe'"),
+        (f"shares {MODES} v1.json -o v1.json", "is the input file"),
+        (f"shares {MODES} v1.json -t gc", "no term is named 'asc_air'"),
+        (f"shares {MODES} v1.json --level 95", "level"),
+        (f"shares {MODES} v1.json --no-baseline", "needs a --scenario"),
+        (f"shares {MODES} v1.json --errors bootstrap", "no bootstrap standard errors"),
+        (f"shares {MODES} examples/modechoice_conf_int.csv {MODEL} -r ellipsoid", "--covariance"),
+        (f"shares {MODES} examples/modechoice_conf_int.csv {MODEL} --level 0.9", "their own level"),
+        (f"shares v1.json {MODES}", "modechoice.csv"),
+        ("shares - -", "only one file"),
+    ],
+)
+def test_refusals_name_the_cause_and_lose_nothing(run, line, cause):
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    before = files()
+    assert cause in run(line, 2).stderr
+    assert files() == before
