@@ -78,6 +78,14 @@ def test_points_are_enclosed_tightly(name, operation):
 
 
 @on_every_arithmetic
+def test_exact_powers_are_enclosed(name):
+    a = arithmetic_named(name, 53)
+    for n in range(-200, 200):
+        lower, upper = a.pow(a.number(4), a.number(n / 2))
+        assert lower <= 2.0**n <= upper
+
+
+@on_every_arithmetic
 def test_rationals_and_pi_are_rounded_outward(name):
     a = arithmetic_named(name, 53)
     with precision(3000):

@@ -2,6 +2,8 @@
 
 import operator
 from fractions import Fraction
+from itertools import product
+from math import inf
 from random import Random
 
 import pytest
@@ -9,8 +11,10 @@ from flint import arb
 
 import verified as vf
 from backends import EFFORT, on_every_arithmetic
-from oracle import ball, precision
+from oracle import ball, fraction, precision
 from verified.arithmetic.backends import arithmetic_named, as_interval
+from verified.arithmetic.exact import exact
+from verified.solver.bounding import BoxBounds
 from verified.solver.evaluator import Evaluator
 from verified.solver.graph import trace
 
@@ -111,3 +115,20 @@ def test_a_tolerance_of_forty_digits(name):
     assert found.converged
     assert "exp(-1)" in found.max
     assert found.max.width <= Fraction(1, 10**40)
+
+
+def test_the_mean_value_form_is_rounded_down():
+    """At 8 bits, against the same sum in fractions."""
+    random, a = Random(3), arithmetic_named("mpfr", 8)
+    graph = trace("x*(x - 1) + y*(y - 1)/3 + z*(z - 1)*5 + 0.8", "xyz")
+    for _ in range(200):
+        box = [(exact(random.uniform(0.3, 0.45)), exact(random.uniform(0.55, 0.7))) for _ in "xyz"]
+        bounds = BoxBounds(graph, box, a)
+        found = bounds.bound(bounds.root, inf)
+        natural, gradient = bounds.evaluator.value_and_gradient(found.node.sides)
+        form = fraction(bounds.evaluator.value(found.point)[0]) + sum(
+            min(fraction(g) * (fraction(x) - fraction(c)) for g, x, c in product(*factors))
+            for factors in zip(gradient, found.node.sides, found.point, strict=True)
+        )
+        assert natural[0] < found.lower
+        assert fraction(found.lower) <= form
