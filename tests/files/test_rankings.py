@@ -26,6 +26,7 @@ MATRIX = ",ann,bob,cy\nann,9,2,0.5\nbob,1,-,0\ncy,0.5,1,\n"
         MATRIX,
         "Wins\n\n" + MATRIX.replace(",", ";").replace(".", ",") + ";;;\n",
         MATRIX[1:],
+        MATRIX.replace("ann,bob", "ANN,Bob"),
         "won,cy,ann,bob\nbob,0,1,NA\nann,0.5,NA,2\ncy,NA,0.5,1\n",
         "ann,bob,cy\n0,2,0.5\n1,0,0\n0.5,1,0\n",
     ],
@@ -74,6 +75,7 @@ def test_players_named_like_sides():
     ("text", "message"),
     [
         ("", "empty"),
+        ("a,b,winner\nx\0,y,a\n", "line 2 has a NUL"),
         ("x,y,z\nann,bob,cy\n", "no known header"),
         ("model_a,model_b,winner\n", "no rows"),
         (GAMES.format(a="model_a", b="lost", t="?"), "line 3.*unknown results 'lost', '\\?'"),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from verified.arithmetic.errors import InputError, quoted
 from verified.files.rankings.contents import Players, Wins, no_wins, read_number
 from verified.files.table import Row, Table
-from verified.files.text import listed, located
+from verified.files.text import listed, located, loosely
 
 _NUMBER = re.compile(r"[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?")
 
@@ -40,6 +40,8 @@ def read_matrix(rows: Sequence[Row], delimiter: str, decimal: str | None) -> Win
     top, *body = rows
     width, labels = len(body[0].cells), [row.cells[0] for row in body]
     corner, columns = top.cells[0] if len(top.cells) == width else "", top.cells[1 - width :]
+    spelling = {loosely(label): label for label in labels}
+    columns = [spelling.get(loosely(title), title) for title in columns]
     if all(map(_NUMBER.fullmatch, labels)):
         # Players numbered as pandas does it, unless these are all counts around an empty diagonal.
         named = labels == columns and not _NUMBER.fullmatch(corner)

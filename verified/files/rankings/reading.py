@@ -16,7 +16,7 @@ from verified.files.table import _DELIMITERS, _HEADER_LINES, Row, Table, _fitted
 from verified.files.text import listed, located
 
 _NUMBER_ROLES = ("wins_a", "wins_b", "count", "lower", "upper", "rating", "radius")
-_END = "\0"  # a line after the last, which only an open quote runs into
+_NUL = "\0"  # in no file, so it can join cells, and be a line that only an open quote runs into
 _LONGEST_FIELD = 1 << 27  # characters; a column that is not used may hold whole conversations
 
 
@@ -28,6 +28,9 @@ def read_ranking_file(
     lines = io.StringIO(text, newline="").readlines()
     if not text.strip():
         raise InputError("the file is empty")
+    if _NUL in text:
+        number = next(at for at, line in enumerate(lines, 1) if _NUL in line)
+        raise InputError(f"line {number} has a NUL character; for UTF-16, give --encoding utf-16")
     for start, line in enumerate(islice(lines, _HEADER_LINES)):
         for delimiter in (mark for mark in _DELIMITERS if mark in line):
             [cells] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -48,18 +51,18 @@ def read_ranking_file(
     raise InputError(
         f"no known header in the file, which begins {quoted(first)}; expected games (model_a, "
         "model_b, winner), counts (player_a, player_b, wins_a, wins_b), ratings (name, lower, "
-        "upper) or a square matrix"
+        "upper) or a square matrix with the same names in its header and its first column"
     )
 
 
 def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    source = chain(islice(lines, start, None), [_END])
+    source = chain(islice(lines, start, None), [_NUL])
     reader, line = csv.reader(source, delimiter=delimiter, skipinitialspace=True), start + 1
     try:
         for cells in reader:
             if start + reader.line_num <= len(lines):
                 yield line, cells
-            elif cells != [_END]:
+            elif cells != [_NUL]:
                 raise InputError(f"line {line}, column {len(cells)}: a quote is never closed")
             line = start + reader.line_num + 1
     except csv.Error as error:
@@ -80,15 +83,16 @@ def _read_table(
     """Rows that agree in the columns used are kept once, since a list of games may be long."""
     header = _stripped(next(rows))
     used, width = itemgetter(*layout.columns.values()), len(header.cells)
-    titled, seen = bool(header.cells[-1]), dict[tuple[str, ...], int]()
+    titled, seen = bool(header.cells[-1]), dict[str, int]()
     distinct: list[Row] = []
     repeats: list[int] = []
     for line, cells in rows:
-        if len(cells) == width and titled and (at := seen.get(used(cells))) is not None:
+        if len(cells) == width and titled and (at := seen.get(_NUL.join(used(cells)))) is not None:
             repeats[at] += 1
         elif any((row := _stripped((line, cells))).cells):
             row = _fitted(row, header, delimiter)
-            at = seen.setdefault(used(cells if len(cells) == width else row.cells), len(distinct))
+            key = _NUL.join(used(cells if len(cells) == width else row.cells))
+            at = seen.setdefault(key, len(distinct))
             if at == len(distinct):
                 distinct.append(row)
                 repeats.append(0)
