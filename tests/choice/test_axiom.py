@@ -81,6 +81,19 @@ def test_random_data_are_decided_with_a_witness():
     assert min(verdicts[1, "proved"], verdicts[1, "refuted"]) > 10
 
 
+@pytest.mark.parametrize("radius", [0, Fraction(1, 1000)])
+@pytest.mark.parametrize("noise", [0, 1])
+def test_many_classes_go_through_floats_first(radius, noise):
+    rng, menus = random.Random(0), []
+    for _ in range(30):
+        seen = {i: 7 * i + 3 + noise * rng.randint(0, 9) for i in rng.sample(range(20), 4)}
+        shares = {i: Fraction(w, sum(seen.values())) for i, w in seen.items()}
+        menus.append({i: (p - radius, p + radius) for i, p in shares.items()})
+    fit = vf.luce_fit(menus)
+    assert str(fit) == ("refuted" if noise else "proved")
+    assert_witnessed(menus, fit)
+
+
 def test_radius_and_timeout():
     menus = {"two": TWO, "three": {"bike": "0.35", "red": "0.33", "blue": "0.33"}}
     assert str(vf.luce_fit(menus, radius="0.01")) == "proved"

@@ -150,6 +150,7 @@ def test_luce(bounds):
     assert "Undecided" in run("luce a=.1,b=.9 b=.1,c=.9 c=.1,d=.9 --timeout 0", status=1).stdout
     assert "sum to less" in run("luce a=0.33,b=0.66", status=2).stderr
     assert "'menu' and 'name'" in run(f"luce {COMMUTE}", status=2).stderr
+    assert "may be one class" in run("luce bus=1 Bus=1", status=2).stderr
     assert "no menu" in run("luce a=1 0.5", status=2).stderr
 
 

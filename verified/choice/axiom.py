@@ -7,6 +7,7 @@ throughout. The verdict rests on a witness that is checked in rationals, not on 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from time import monotonic
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
@@ -18,8 +19,12 @@ from verified.arithmetic.exact import ONE, ZERO, exact
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.literal import Rational
 from verified.arithmetic.verdict import Verdict
-from verified.choice.feasibility import solve
+from verified.choice.feasibility import Outcome, solve
 from verified.solver.optimize import read_timeout
+
+Members = Sequence[Sequence[int]]  # of each menu
+
+_FEW_CLASSES = 12
 
 
 class Conflict(NamedTuple):
@@ -83,20 +88,13 @@ def luce_fit(menus: Any, *, radius: Any = 0, timeout: float | None = 60) -> Luce
             rows += [_Inequality(number, places[name], 1, lower)] * (lower > 0)
             rows += [_Inequality(number, places[name], -1, upper)] * (upper < 1)
 
-    def coefficients(r: int) -> dict[int, Rational]:
-        menu, member, sign, bound = rows[r]
-        return {j: sign * (int(j == member) - bound) for j in members[menu]}
-
-    def slacks(w: list[Rational]) -> Iterator[Rational]:
-        totals = [sum(w[j] for j in menu) for menu in members]
-        return (sign * (w[member] - bound * totals[menu]) for menu, member, sign, bound in rows)
-
-    weights, multipliers = solve(len(places), coefficients, slacks, deadline)
-    if weights and min(weights) > 0 and min(slacks(weights), default=0) >= 0:
+    weights, multipliers = _search(len(places), members, rows, deadline)
+    if weights and _fits(members, rows, weights):
         total = sum(weights)
         shares = {name: _fraction(weights[j] / total) for name, j in places.items()}
         return LuceFit(Verdict.PROVED, MappingProxyType(shares))
-    if multipliers and _is_impossible([(y, coefficients(r)) for r, y in multipliers.items()]):
+    terms = [(y, _coefficients(members, rows[r])) for r, y in (multipliers or {}).items()]
+    if multipliers and _is_impossible(terms):
         labels, names = list(labelled), list(places)
         conflict = tuple(
             Conflict(
@@ -110,6 +108,38 @@ def luce_fit(menus: Any, *, radius: Any = 0, timeout: float | None = 60) -> Luce
         )
         return LuceFit(Verdict.REFUTED, conflict=conflict)
     return LuceFit(Verdict.UNDECIDED)
+
+
+def _search(n: int, members: Members, rows: Sequence[_Inequality], deadline: float) -> Outcome:
+    """Floats come first where there are many classes, since long rationals make pivots slow."""
+
+    def exactly(rows: Sequence[_Inequality]) -> Outcome:
+        slacks = partial(_slacks, members, rows)
+        return solve(n, lambda r: _coefficients(members, rows[r]), slacks, deadline)
+
+    if n > _FEW_CLASSES and rows:
+        from verified.choice.axiom_guess import guess  # loads scipy
+
+        candidates, binding = guess(n, members, rows, deadline - monotonic())
+        for weights in candidates:
+            if _fits(members, rows, weights):
+                return Outcome(weights=weights)
+        if multipliers := exactly([rows[r] for r in binding]).multipliers:
+            return Outcome(multipliers={binding[r]: y for r, y in multipliers.items()})
+    return exactly(rows)
+
+
+def _coefficients(members: Members, row: _Inequality) -> dict[int, Rational]:
+    return {j: row.sign * (int(j == row.member) - row.bound) for j in members[row.menu]}
+
+
+def _slacks(members: Members, rows: Sequence[_Inequality], w: list[Rational]) -> Iterator[Rational]:
+    totals = {menu: sum(w[j] for j in members[menu]) for menu in {row.menu for row in rows}}
+    return (sign * (w[member] - bound * totals[menu]) for menu, member, sign, bound in rows)
+
+
+def _fits(members: Members, rows: Sequence[_Inequality], weights: list[Rational]) -> bool:
+    return min(weights) > 0 and all(slack >= 0 for slack in _slacks(members, rows, weights))
 
 
 def _is_impossible(terms: Sequence[tuple[Rational, Mapping[int, Rational]]]) -> bool:

@@ -19,7 +19,7 @@ from verified.choice.hybrid import hybrid_arithmetic
 from verified.solver.evaluator import Evaluator
 from verified.solver.graph import Graph
 
-MAX_OPERATIONS = 200_000  # pieces times the steps of the function
+MAX_OPERATIONS = 100_000  # pieces times the steps of the function
 MAX_CUTS = 300  # of one piece
 _PRECISION = 256
 _SHOWN_DIGITS = 9

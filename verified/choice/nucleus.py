@@ -86,6 +86,8 @@ class _Exact:
     def settle(self, inside: Mask, outside: Mask, k: Exact, worst: bool) -> None:
         """Fill in the two masks by bisection. The best case depends on the upper end alone."""
         low, high = self._low if worst else self._high, self._high
+        if k == inf:  # a stronger rival takes all
+            outside |= low < np.sort(high)[-2] if worst else high < self._low.max()
         pending = np.lexsort((high, low))
         for _ in range(MAX_EXACT_TESTS):
             pending = pending[~(inside | outside)[pending]]

@@ -48,6 +48,11 @@ def _normal_cdf(x: Exact, precision: int) -> Pair:
     a = mpfr_arithmetic(precision)
     two = a.number(2)
     first, last = a.div(a.neg(enclose(x, a)), a.sqrt(two))
+    if 0 < first < precision and (square := int(a.up.mul(last, last))) < precision:
+        # Too near for the asymptotic series. MPFR would find by trial how many bits 1 - erf loses,
+        # which is slow at a high precision. It is about y² log2(e).
+        fine = mpfr_arithmetic(precision + 3 * square // 2 + 32)
+        return a.div(fine.sub(fine.one, fine.erf((first, last))), two)
     down, up = (
         gmpy2.context(precision=precision, round=way) for way in (gmpy2.RoundDown, gmpy2.RoundUp)
     )

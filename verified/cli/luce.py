@@ -16,7 +16,7 @@ from verified.cli.messages import note, progress
 from verified.cli.output import Output
 from verified.cli.problems import DECIMAL_MARKS, decimal_option, encoding_option
 from verified.cli.solving import require_text, text_output_options
-from verified.files.menus import as_menu, read_menus
+from verified.files.menus import as_menu, read_menus, refuse_lookalikes
 from verified.files.report import Report
 from verified.files.text import decode, listed, located
 
@@ -59,6 +59,7 @@ def command(
             menus = _from_file(words[0], encoding, decimal)
         else:
             menus = {str(number): _typed(word) for number, word in enumerate(words, 1)}
+        refuse_lookalikes(name for menu in menus.values() for name in menu)
         with progress("Deciding", None):
             fit = luce_fit(menus, radius=radius, timeout=timeout)
         titles, rows = _witness(fit)

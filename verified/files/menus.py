@@ -1,11 +1,14 @@
 """Tables of choice probabilities that were observed over several menus."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import add, subtract
 from verified.files.cases import FIELDS, Case, Contents
 from verified.files.records import table_cases
 from verified.files.table import read_table
+from verified.files.text import loosely
 
 _FIELDS = {
     "menu": "case",
@@ -17,6 +20,17 @@ _FIELDS = {
 def read_menus(text: str, decimal: str | None) -> Contents:
     """A case for each menu."""
     return table_cases(read_table(text, _FIELDS), decimal, _FIELDS)
+
+
+def refuse_lookalikes(names: Iterable[str]) -> None:
+    """A slip in one name would make two classes of it, and could hide a conflict."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(loosely(name), name)) != name:
+            raise InputError(
+                f"{quoted(name)} and {quoted(other)} may be one class; "
+                "spell them alike, or rename one"
+            )
 
 
 def as_menu(case: Case) -> dict[str, tuple[Any, Any]]:
