@@ -196,6 +196,7 @@ def test_likely_slips_are_noted():
         (LONG, {"terms": "cots"}, "no column 'cots'; the nearest are 'cost'"),
         (LONG, {"terms": "asc[boat]"}, "'boat' is none of the alternatives"),
         (LONG, {"terms": "cost, cost"}, "two terms are named 'cost'"),
+        (LONG, {"terms": "cost + income[car]"}, "write commas between terms"),
         (LONG, {"terms": "cost time"}, "found 'time' at character 6"),
         (LONG, {"terms": "cost / 2[car]"}, "for a whole formula"),
         (LONG, {"terms": "__import__('os')"}, "expected one of the functions"),

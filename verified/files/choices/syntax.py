@@ -156,7 +156,13 @@ class _Parser:
             self.expect("=")
             steps = self.formula()
             return Statement(self._since(start), name, among, steps)
-        return self.condition()
+        term = self.condition()
+        if term.steps[-1].kind == "add" and term.among is None:  # as R's formulas list terms
+            raise InputError(
+                f"write commas between terms; if {quoted(term.text)} is one term, name it, as in "
+                "total = a + b"
+            )
+        return term
 
     def condition(self) -> Statement:
         start = self._at
