@@ -145,6 +145,7 @@ def test_a_table_is_judged_against_a_stored_file(audit):
     rows = stored_rows()
     assert json.loads(judged(audit, rows[::-1], 0).stdout)["skipped"] == 0
     assert json.loads(judged(audit, rows[:2], 0).stdout)["skipped"] > 0
+    judged(audit, [[f"{float(x):.18e}" for x in row] for row in rows], 0, "# ID,class,lower,upper")
     assert "wrong shape" in judged(audit, rows[1:], 1).stdout
     for row in rows:
         row[2] = nextafter(float(row[2]), inf)

@@ -2,6 +2,7 @@
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.literal import DECIMAL
 from verified.evidence.audit.case import Answer, Case
 from verified.evidence.audit.floats import read_float
 from verified.evidence.audit.protocol import RESULT_KEYS
@@ -28,7 +29,7 @@ def read_results(
     table = table.with_plain_numbers(at_values, decimal)
     found: dict[str, dict[int, list[float]]] = {}
     for row in table.rows:
-        label, index = (row.cells[column].removesuffix(".0") for column in (at_id, at_class))
+        label, index = (_whole(row.cells[column]) for column in (at_id, at_class))
         with located(table.place(row, at_id)):
             if label not in exported.cases:
                 raise InputError(f"no exported case has the id {quoted(label)}")
@@ -51,3 +52,9 @@ def read_results(
             rows = list(zip(*(values for _, values in sorted(found[label].items())), strict=True))
             results.append((case, Answer(rows[0], rows[-1])))
     return results
+
+
+def _whole(cell: str) -> str:
+    """A whole number in plain digits, though it was saved as a float, as `numpy.savetxt` does."""
+    is_whole = DECIMAL.fullmatch(cell) and float(cell).is_integer() and float(cell) < 2**53
+    return str(int(float(cell))) if is_whole else cell

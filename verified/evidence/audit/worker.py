@@ -124,7 +124,8 @@ def _values(result: Any, keys: tuple[str, ...], given: Dtype) -> dict[str, Any]:
 def _as_float(item: Any, key: str) -> float:
     if isinstance(item, float):
         return float(item)
-    if isinstance(item, str | bytes | bool | np.complexfloating) or getattr(item, "shape", ()):
+    is_array = hasattr(item, "shape") and len(item.shape) > 0
+    if is_array or isinstance(item, str | bytes | bool | np.complexfloating):
         raise TypeError
     value = float(item)
     return outward(value, item, key) if value == value else value
