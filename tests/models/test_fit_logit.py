@@ -83,6 +83,16 @@ def test_the_proof_does_not_trust_its_starting_point(start):
         assert proof[1].lower <= 1 <= proof[1].upper
 
 
+def test_the_proof_does_not_trust_its_float_inverse():
+    def objective(y, curvature):  # y - y² / 16 peaks at 8; in floats its information is misstated
+        information = IntervalArray([[1 / 8]]) if isinstance(y, IntervalArray) else np.eye(1)
+        return Evaluation(None, 1.0 - y / 8, information)
+
+    box, covariance = verify(objective, np.zeros(1))
+    assert box.lower <= 8 <= box.upper
+    assert covariance.lower <= 8 <= covariance.upper
+
+
 @choice_data.needed
 def test_modechoice_as_published():
     x, choices = choice_data.modechoice()
