@@ -14,7 +14,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 import verified as vf
 from region_oracle import RandomRegion, assert_range, fractions, probability
 from verified import Verdict
+from verified.models.arrays import IntervalArray
 from verified.models.linear import chords
+from verified.models.linear.rivals import Rivals
 
 IRIS, SPECIES = load_iris(return_X_y=True)
 
@@ -72,6 +74,20 @@ def test_the_least_is_that_of_all_vertices(seed):
     [found] = vf.linear_ranges(weights, intercepts, vf.Box([0] * 13, radius=1), classes=[0])
     assert found.converged
     assert_range(found, function_of(weights, intercepts, 0), [worst])
+
+
+def test_narrowing_keeps_every_vertex_that_is_good_enough():
+    rng = np.random.default_rng(1)
+    vertices = np.array(list(product([-1.0, 1.0], repeat=6)))
+    for _ in range(20):
+        terms, axis = rng.integers(-9, 10, (2, 7)) / 8, rng.integers(-9, 10, 6) / 8
+        terms = np.vstack([terms, -terms])  # so that no coordinate is monotone
+        cube, needed = chords._OnCube(Rivals(terms, False), None), abs(axis).sum() - rng.integers(3)
+        node = cube._narrow(cube.root, axis, needed, IntervalArray(np.zeros(4), np.ones(4)))
+        good = vertices[vertices @ axis >= needed]
+        y = good @ terms[:, :-1].T + terms[:, -1]
+        assert (good * node.fixed >= 0).all()
+        assert ((node.y.lower <= y) & (y <= node.y.upper)).all()
 
 
 def test_interval_k_is_the_case_of_one_feature():

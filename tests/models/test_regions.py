@@ -30,7 +30,7 @@ def test_a_box_keeps_its_exact_ends():
         assert (second, str(third)) == (Fraction(1, 3), "log(2)")
     lower, upper = box.bounds()
     assert lower[0] < Fraction(1, 10) < Fraction(3, 10) < upper[0]
-    assert vf.Box([1, 2], radius="0.1").upper == (Fraction(11, 10), Fraction(21, 10))
+    assert vf.Box([True, 2], radius="0.1").upper == (Fraction(11, 10), Fraction(21, 10))
 
 
 def test_a_box_of_standard_errors_has_inner_witnesses_and_outer_bounds():
@@ -40,6 +40,8 @@ def test_a_box_of_standard_errors_has_inner_witnesses_and_outer_bounds():
     with precision(BITS):
         end = ball(center) - arb(2).sqrt() * arb("0.95").erfinv()
         assert ball(box.bounds().lower[0]) < end < ball(box.lower[0])
+    unit = vf.Box.from_standard_errors([0], [1 / (center - box.lower[0])], "0.95")
+    assert unit.upper[0] == 1 < unit.pull_back(IntervalArray(np.ones(1))).upper[0]
     assert "not a 95% region" in vf.Box.from_standard_errors([0, 0], [1, 2]).describe()
 
 

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from flint import arb
 
+import verified as vf
 from oracle import ball, precision
 from region_oracle import BITS, fractions, holds, probability
 from verified.models.arrays import IntervalArray
 from verified.models.regions.ellipsoid import into_ball
 from verified.models.shares.boxes import Bundle, Side, _trimmed
-from verified.models.shares.cases import Share, pack
+from verified.models.shares.cases import Share, pack, share_function
 from verified.models.shares.compiled import expansion
+from verified.models.shares.reading import Scenario
 
 DRAWS, PIECES = 6, 64
 
@@ -159,11 +161,24 @@ def test_a_point_is_enclosed_to_rounding(paired):
         assert found.center_upper[0] - found.lower[0] < 1e-12
 
 
+def test_the_offset_pays_for_the_rounding_of_the_utilities():
+    attributes = np.array([[[0, 0], [1e9 + 1, -1e9]]])
+    scenario = Scenario(IntervalArray(attributes), np.ones((1, 2), bool))
+    share = share_function([scenario], IntervalArray(np.ones(1)), vf.Box([0, 0], radius=1), 0)
+    point = np.full((1, 2), 0.1)
+    found = Side(share, 1, False).assess(point, point)
+    truth = probability(fractions(attributes[0]) @ fractions(point[0]), 0)
+    assert not holds(found.lower[0], found.center_upper[0], truth)
+    assert holds(*(IntervalArray(found.lower, found.center_upper) + share.offset).interval(), truth)
+
+
 def test_trimming_keeps_every_point_of_the_ball():
     rng = np.random.default_rng(6)
-    points = into_ball(rng.normal(size=(2000, 3)) * 100)
+    points = rng.normal(size=(1000, 7))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    points = points[(fractions(points) ** 2).sum(axis=1) <= 1]
     low, high = np.where(points > 0, points, -1.0), np.where(points > 0, 1.0, points)
-    kept = _trimmed(Bundle(low, high, np.zeros(2000)))
+    kept = _trimmed(Bundle(low, high, np.zeros(len(points))))
     assert ((kept.low <= points) & (points <= kept.high)).all()
     assert np.median(kept.high - kept.low) < 1e-12
     assert not len(_trimmed(Bundle(np.full((1, 2), 0.75), np.ones((1, 2)), np.zeros(1))).low)

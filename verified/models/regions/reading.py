@@ -39,7 +39,7 @@ class Coordinates:
         numbers = []
         for index, value in enumerate(array):
             try:
-                numbers.append(exact(value))
+                numbers.append(exact(int(value) if isinstance(value, bool | np.bool_) else value))
             except InputError as error:
                 raise InputError(f"{name} of {self.place(index)}: {error}") from None
         self.enclose(numbers, name)
