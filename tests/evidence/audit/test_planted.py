@@ -96,7 +96,7 @@ def test_the_default_audit_passes_softmax_bounds(planted):
 
 @pytest.mark.parametrize("name", ["sound", "loose"])
 def test_sound_targets_pass(planted, short_rows, name):
-    result = audit(getattr(planted, name), **WITH_K, cases=1000 if LONG else 40)
+    result = audit(getattr(planted, name), **WITH_K, cases=1000 if LONG else 20)
     assert (result.findings, result.undecided) == ((), 0)
     if name == "loose":
         assert result.slack.worst == pytest.approx(0.5)

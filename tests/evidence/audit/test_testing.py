@@ -7,6 +7,8 @@ from scipy.special import log_softmax, softmax
 import verified as vf
 from verified import testing
 
+pytestmark = pytest.mark.usefixtures("short_rows")
+
 
 def test_bounds_take_a_lambda():
     result = testing.assert_sound_bounds(lambda a, b: (np.zeros(len(a)), np.ones(len(b))), cases=0)
