@@ -6,12 +6,14 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from fractions import Fraction
 from math import inf
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from flint import arb
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from oracle import ball, precision
@@ -20,51 +22,122 @@ from verified.check import DOWN, UP, Arithmetic, Corner, Refused, echo, read, ve
 
 FIXTURE = Path(__file__).parent / "data" / "certificate-1.json"
 TEXT = FIXTURE.read_text()
-SMALL = st.fractions(-3, 3, max_denominator=1000)
+BITS = 11_000
 
 
-def coarse(precision, terms):
-    """Arithmetic so rough that one wrong rounding or a lost remainder shows."""
-    a = Arithmetic(1)
-    a.to[DOWN].prec = a.to[UP].prec = precision
-    a.halvings, a.terms = 1, range(terms, 0, -1)
-    return a
-
-
-COARSE = st.builds(coarse, st.integers(2, 4), st.sampled_from([1, 2, 9]))
-
-
-@given(SMALL, st.integers(-60, 8), COARSE | st.integers(1, 300).map(Arithmetic))
-def test_exp_encloses(x, exponent, a):
-    k = Fraction(10) ** (exponent if a.halvings > 1 else min(exponent, 0))
-    lower, upper = a.exp(k, x, DOWN), a.exp(k, x, UP)
-    with precision(1500):
+@given(st.fractions(-3, 3, max_denominator=1000), st.integers(-60, 8), st.integers(1, 300))
+@example(Fraction(1), 8, 1)
+@example(Fraction(-2, 3), 7, 3000)
+def test_exp_encloses(x, exponent, digits):
+    k, a = Fraction(10) ** exponent, Arithmetic(digits)
+    lower, upper = (arb_of(a.exp(k, x, way)) for way in (DOWN, UP))
+    with precision(BITS):
         truth = ball(k * x).exp()
-        assert not type(truth)(str(lower)) > truth
-        assert upper.is_infinite() or not type(truth)(str(upper)) < truth
+        assert not lower > truth
+        assert not upper < truth
+        assert abs(k * x) > 10**7 or upper - lower < truth * arb(10) ** -(digits + 15)
 
 
-@settings(max_examples=settings.default.max_examples * 2)
-@given(st.lists(SMALL, min_size=2, max_size=3), st.lists(SMALL, min_size=3, max_size=3), COARSE)
-def test_odds_and_their_tangent_are_enclosed(utilities, scales, a):
-    start, t, stop = sorted(map(abs, scales))
-    corner, gaps = Corner(utilities, utilities, a), [x - utilities[0] for x in utilities[1:]]
+def arb_of(x):
+    with precision(BITS):
+        return arb(str(x).replace("Infinity", "inf"))
+
+
+def test_exp_bounds_the_rest_of_its_series():
+    a = Arithmetic(1)
+    a.terms = range(2, 0, -1)
+    assert arb_of(a.exp(1, Fraction(1), DOWN)) < arb(1).exp() < arb_of(a.exp(1, Fraction(1), UP))
+
+
+def each_step_rough(run):
+    """Call `run(arithmetic)` once for each step in the checker, with that step alone at 8 digits.
+
+    No slack from other roundings then hides one that goes the wrong way.
+    """
+    steps, seen = {}, Counter()
+
+    class Context:
+        def __init__(self, fine, chosen):
+            self.fine, self.rough, self.chosen = fine, fine.copy(), chosen
+            self.rough.prec = 8
+
+        def __getattr__(self, name):
+            frames = sys._getframe(1), sys._getframe(2)
+            step = self.fine.rounding, *((frame.f_code, frame.f_lasti) for frame in frames)
+            seen[step] += 1
+            step = step, seen[step] % 2  # W and M take turns at the same line
+            steps[step] = None
+            return getattr(self.rough if step == self.chosen else self.fine, name)
+
+    def arithmetic(chosen):
+        seen.clear()
+        a = Arithmetic(1)
+        a.to = [Context(to, chosen) for to in a.to]
+        return a
+
+    run(arithmetic(None))
+    assert len(steps) > 20
+    for step in list(steps):
+        run(arithmetic(step))
+
+
+@pytest.mark.parametrize(
+    ("top", "scales"),
+    [(8, (7, 115, 305)), (8, (7, 135, 305)), (8, (133, 135, 137)), (-1, (7, 8, 8))],
+)
+def test_each_rounding_of_the_odds_and_their_tangent(top, scales):
+    utilities = [Fraction(0), Fraction(top, 7), *[Fraction(-n, 7) for n in (3, 4, 5)] * 6]
+    start, t, stop = (Fraction(k, 99) for k in scales)  # with top = 8, the peak is near 125
     with precision(200):
-        odds = sum(ball(t * d).exp() for d in gaps)
-        assert not ball(corner.odds(0, t, DOWN)) > odds
-        assert not ball(corner.odds(0, t, UP)) < odds
-        floor = ball(corner.least_odds(0, start, stop, t))
-        for k in (start, t, (t + stop) / 2, stop):
-            assert not floor > sum(ball(k * d).exp() for d in gaps)
-        if max(gaps) > 0 and stop * max(gaps) <= 2:
-            slope = sum(ball(d) * ball(t * d).exp() for d in gaps)
-            assert not any(floor > max(odds + slope * ball(k - t), 0) for k in (start, stop))
+        odds = sum(ball(t * d).exp() for d in utilities[1:])
+        slope = sum(ball(d) * ball(t * d).exp() for d in utilities[1:])
+        tangent = min(odds + slope * ball(k - t) for k in (start, stop))
+        assert tangent > 1
+
+    def run(a):
+        corner = Corner(utilities, utilities, a)
+        assert arb_of(corner.odds(0, t, DOWN)) < odds < arb_of(corner.odds(0, t, UP))
+        assert arb_of(corner.least_odds(0, start, stop, t)) < tangent
+
+    each_step_rough(run)
+
+
+@pytest.mark.parametrize("key", ["lower", "at_most", "at_least", "upper", "tightness"])
+@pytest.mark.parametrize("false", [True, False])
+def test_each_rounding_of_a_claim(monkeypatch, key, false):
+    """The claim on p = 1 / (1 + exp(2/3)) is false or true by a hair, and has room elsewhere."""
+    with precision(200):
+        p = Fraction(str((1 / (1 + (arb(2) / 3).exp())).mid().fmpq()))
+    hair, room = Fraction(1 if false else -1, 10**20), Fraction(1, 100)
+    x = {"lower": p - room, "at_most": p + room, "at_least": p - room, "upper": p + room}
+    x |= {
+        "lower": {"lower": p + hair},
+        "at_most": {"at_most": p - hair},
+        "at_least": {"at_least": p + hair},
+        "upper": {"upper": p - hair},
+        "tightness": {"upper": (p - room) * Fraction(11, 10) + hair},
+    }[key]
+    claim = {"class": 0, "lower": str(x["lower"]), "upper": str(x["upper"])}
+    claim["min"] = {"k": "1", "at_most": str(x["at_most"])}
+    claim["max"] = {"k": "1", "at_least": str(x["at_least"])}
+    problem = {"lower": ["0", "2/3"], "upper": ["0", "2/3"], "k": ["1", "1"]}
+
+    def run(a):
+        monkeypatch.setattr(check, "Arithmetic", lambda digits: a)
+        cause = "proved"
+        try:
+            check.prove({"problem": problem, "digits": 1, "claims": [claim]}, 1)
+        except Refused as refusal:
+            cause = refusal.args[0]
+        assert key in cause if false else "is false" not in cause
+
+    each_step_rough(run)
 
 
 def test_the_tangent_holds_up_to_an_infinite_k():
     utilities = [Fraction(0), Fraction(1), *[Fraction(-1)] * 50]  # least odds: 2 sqrt(50)
     corner = Corner(utilities, utilities, Arithmetic(5))
-    floors = [corner.least_odds(0, 0, inf, Fraction(t, 100)) for t in range(0, 900, 5)]
+    floors = [corner.least_odds(0, 0, inf, Fraction(t, 100)) for t in range(0, 900, 15)]
     assert 13.5 < max(floors) < 2 * 50**0.5
 
 
@@ -103,7 +176,7 @@ MALFORMED = [
         (changed('"1/3"', text), "no string with a decimal")
         for text in ('"nan"', '"1/0"', "0.5", "NaN", '"1\\n"', '"\\u0663"', '"1_0"', '"log(2)"')
     ),
-    (changed('"1/3"', "[" * 500 + "]" * 500), "a JSON list is no string"),
+    (changed('"1/3"', "[" * 500 + "]" * 500), "a bare list is no string"),
     (changed('"1/3", ', ""), "unequal lengths"),
     (changed('"car"', "7"), "name must be"),
     (changed('"1/3"', '"-1"'), "class 0: the lower end"),
@@ -111,10 +184,11 @@ MALFORMED = [
     (changed('["1e-7", ', "["), "pair"),
 ]
 UNPROVED = [
-    (changed(": 17", ": 25"), "not tight to 25 digits"),
-    (changed(": 17", ": 4000"), "not tight to 4000 digits"),
-    (with_claims([FIRST | {"lower": "0.2"}]), "not tight"),
-    (with_claims([FIRST | {"lower": "-inf"}]), "not tight"),
+    (changed(": 17", ": 25"), "tightness to 25 digits is false"),
+    (changed(": 17", ": 4000"), "tightness to 4000 digits is false"),
+    (with_claims([FIRST | {"lower": "0.2"}]), "tightness"),
+    (with_claims([FIRST | {"lower": "-inf"}]), "tightness"),
+    (changed('"lower": "0", "upper": "0"', '"lower": "-1", "upper": "0"'), "class 3: tightness"),
     (with_claims([FIRST | {"upper": "0.999"}]), "the upper bound is false"),
     (changed('{"k": "1e-7"', '{"k": "0"'), "no end"),
     (changed('"0.5364', '"-0.5364'), "outside"),

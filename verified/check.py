@@ -42,7 +42,7 @@ def require(condition: object, cause: str, status: int = 2) -> None:
 
 
 def shown(value: Any) -> str:
-    return ascii(value[:40]) if isinstance(value, str) else f"a JSON {type(value).__name__}"
+    return ascii(value[:40]) if isinstance(value, str) else f"a bare {type(value).__name__}"
 
 
 def unique(pairs: list[tuple[str, Any]]) -> Document:
@@ -84,7 +84,7 @@ def read(data: bytes | str, limit: bool = True) -> Document:
     require(len(k) == 2, "k must be a pair")
     require(all(len(x) == len(lower) for x in (upper, *names)), "the lists have unequal lengths")
     require(all(isinstance(name, str) for x in names for name in x), "a name must be a string")
-    require(type(digits) is int and 0 < digits <= MAX_DIGITS, f"digits must be 1 to {MAX_DIGITS}")
+    require(type(digits) is int and 0 < digits <= MAX_DIGITS, "digits must be an int, 1 to 100000")
     require(isinstance(claims, list) and claims, "claims must be a list that is not empty")
     longest = max(map(size, lower + upper + k))
     for claim in claims:
@@ -114,8 +114,9 @@ class Arithmetic:
         precision = digits + 30 + isqrt(digits)
         ways = ROUND_FLOOR, ROUND_CEILING
         self.to = [Context(precision, r, -(10**8), 10**8, traps=[InvalidOperation]) for r in ways]
-        self.halvings = isqrt(3 * precision)
-        self.terms = range(3 * precision // self.halvings, 0, -1)
+        bits = precision * 10 // 3
+        self.halvings = isqrt(bits)  # each term of exp's series then gains that many bits
+        self.terms = range(bits // self.halvings, 0, -1)
 
     def rounded(self, x: Number, way: int) -> Decimal:
         return self.to[way].divide(x.numerator, x.denominator)
@@ -239,9 +240,10 @@ def prove(certificate: Document, digits: int) -> None:
         floor = least if start == stop else best.least_odds(i, start, stop, t)
         ordered(probability(floor, most), high, "the upper bound")
         ordered(at_least, probability(least, most), "at_least")
-        for x, y in ((low[DOWN], at_most[UP]), (at_least[DOWN], high[UP])):
-            tight = y <= NEGLIGIBLE or y <= a.to[DOWN].fma(x, slack, x) or digits < claimed
-            require(tight and x >= 0, f"class {i}: the bounds are not tight to {claimed} digits", 1)
+        for x, y in ((low, at_most), (at_least, high)):
+            if x[DOWN] < 0 or y[UP] > NEGLIGIBLE:
+                reach = [a.to[way].fma(x[way], slack, x[way]) for way in (DOWN, UP)]
+                ordered(y, reach, f"tightness to {claimed} digits")
 
 
 def verify(data: bytes | str, limit: bool = True) -> Document:

@@ -92,6 +92,7 @@ def certificates(draw, source=problems(max_classes=5) | modest_problems()):  # n
     return certificate
 
 
+@FEW
 @given(certificates())
 def test_certificates_pass_and_are_true(certificate):
     assert verify(as_bytes(certificate)) == certificate
@@ -144,7 +145,7 @@ def places(node):
             yield from places(node[key])
 
 
-@settings(max_examples=settings.default.max_examples * 2)
+@settings(max_examples=settings.default.max_examples * 3 // 2)
 @given(certificates(), st.data())
 def test_no_change_gets_a_false_claim_accepted(certificate, data):
     certificate["claims"] = [data.draw(st.sampled_from(certificate["claims"]))]

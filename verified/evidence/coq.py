@@ -13,7 +13,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.limits import bits_for
 from verified.check import Document, Refused, exact, size
 
-MAX_DIGITS = 2500  # in one integer; Coq reads a longer one slowly, and then overflows its stack
+MAX_DIGITS = 2500  # in one number; Coq's time grows with their square
 
 _INSTALL = "on Debian or Ubuntu, run: apt-get install coq libcoq-interval"
 _MODULES = "Softmax", "Corner", "IntervalK", "CheckerIntervals", "CheckerOdds", "Checker"
@@ -69,7 +69,8 @@ def _rational(text: str) -> str:
     if size(text) > MAX_DIGITS:
         raise InputError(f"{quoted(text)} has over {MAX_DIGITS:,} digits, too many for Coq")
     x: Fraction = exact(text)
-    return f"({x.numerator:d} # {x.denominator:d})"
+    base = "d" if size(text) <= 100 else "#x"  # Coq reads long decimals slowly
+    return f"({x.numerator:{base}} # {x.denominator:{base}})"
 
 
 def _bound(text: str) -> str:
