@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from flint import arb
 from gmpy2 import mpq
+from hypothesis import given, settings
 
 import verified as vf
 from corners import assert_holds, assert_witness, corners, draw, expected, scales_in
 from oracle import ball, fraction, precision
+from strategies import problems
 from verified.arithmetic.mpfr import mpfr_arithmetic
 from verified.choice import k_search
 from verified.choice.mixture import Mixture
@@ -77,7 +79,8 @@ def test_taylor_models_hold_where_every_error_term_shows(seed):
     values = [mpq(int(c), 3) for c in rng.integers(-9, 9, 30)]
     a = mpfr_arithmetic(int(rng.choice([16, 24, 200])))
     start = mpq(int(rng.integers(0, 30)), 9)
-    piece = expand(Mixture(utilities, values, a), start, start + mpq(1, 3 + seed % 5), bits=-8)
+    mixture = Mixture(utilities, values, a)
+    piece = expand(mixture, start, start + mpq(1, 3 + seed % 5), bits=40 if seed % 2 else -8)
     for _ in range(12):
         bound = piece.bound(a)[0]
         for x in (-1, 0, 1):
@@ -87,6 +90,29 @@ def test_taylor_models_hold_where_every_error_term_shows(seed):
                 assert ball(found[0][0]) <= truth <= ball(found[0][1])
         piece = piece.halves()[rng.integers(2)]
     assert bound is not None
+
+
+def test_exponentials_are_rounded_outward():
+    a, lags = mpfr_arithmetic(12), [mpq(-j, 4) for j in range(200)]
+    k = mpq(2731, 2048)
+    low, high = Mixture(lags, lags, a).exponentials(a.number(k))
+    for least, lag, greatest in zip(low, lags, high, strict=True):
+        assert ball(least) <= ball(k * lag).exp() <= ball(greatest)
+
+
+def test_a_corner_that_gives_exactly_one_of_the_values_is_not_the_last():
+    found = vf.Softmax([0, 0, -1], [1, 5, -1], k=inf).expectation_range([2, 1, 0])
+    assert (found.lower, found.upper) == (1, 2)
+
+
+@settings(max_examples=40)
+@given(problems(max_classes=4))
+def test_hard_floats_agree_with_the_closed_form(case):
+    problem = vf.Softmax(*case[:2], k=case[2])
+    found, [known] = problem.subset_range([0]), problem.ranges(30, [0])
+    for ours, theirs in ((found.min, known.min), (found.max, known.max)):
+        assert max(ours.lower, theirs.lower) <= min(ours.upper, theirs.upper)
+    assert found.converged
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,13 @@ from math import inf
 import numpy as np
 import pytest
 from flint import arb
+from gmpy2 import mpq
 
 import verified as vf
 from corners import assert_holds
 from oracle import ball, fraction, precision
 from verified.choice import monotone
+from verified.choice.hybrid import hybrid_arithmetic
 
 # Each weight, the same in Arb, and the least utility that it is tried at.
 WEIGHTS = [
@@ -101,6 +103,14 @@ def test_masks_and_unbounded_sides(weight, greatest):
     assert (greatest or "1 / (1 + 1 / (1 + exp(-1)))") in free.max
     assert free.converged
     assert fixed.converged
+
+
+def test_hybrid_arithmetic_rounds_outward_or_not_at_all():
+    a = hybrid_arithmetic(10)
+    third, seven = a.number(mpq(1, 3)), a.number(7)
+    assert a.pow(a.div(third, seven), a.number(-2)) == (441, 441)
+    lower, upper = a.mul(a.exp(third), a.neg(a.pow(seven, third)))
+    assert ball(lower) < -(arb(1) / 3).exp() * arb(7).root(3) < ball(upper)
 
 
 def test_far_tails_keep_their_digits():
