@@ -14,6 +14,7 @@ from verified.models.odds import NEGLIGIBLE, LogOdds, log_odds
 from verified.models.regions import Region
 from verified.models.shares.reading import Scenario
 
+_MOST_RIVALS_IN_PAIRS = 64
 _GREATEST_PAIRED_CHANGE = 32.0  # in a utility; past it two scenarios have nothing left to cancel
 
 
@@ -89,22 +90,28 @@ def _merged(terms: Floats, weights: IntervalArray) -> tuple[Floats, IntervalArra
     return terms[first], weights.group_sums(groups, len(first))
 
 
+def _spreads(slopes: Floats) -> Floats:
+    """Over the rivals and 0: the spread on each axis, then a bound on that along any unit step."""
+    axes = slopes.max(axis=-2, initial=0.0) - slopes.min(axis=-2, initial=0.0)
+    widest = np.linalg.norm(axes, axis=-1)
+    if slopes.shape[-2] <= _MOST_RIVALS_IN_PAIRS:
+        widest = np.linalg.norm(slopes, axis=-1).max(axis=-1)
+        for j in range(1, slopes.shape[-2]):
+            pairs = np.linalg.norm(slopes[..., :j, :] - slopes[..., j, None, :], axis=-1)
+            widest = np.maximum(widest, pairs.max(axis=-1))
+    return np.concatenate([axes, widest[..., None]], axis=-1)
+
+
 def pack(terms: Floats, weights: Floats) -> Group:
     """`terms` has the shape (cases, scenarios, rivals, slopes and then the constant)."""
-
-    def spread(slopes: Floats) -> Floats:
-        return np.asarray(slopes.max(axis=-2, initial=0.0) - slopes.min(axis=-2, initial=0.0))
-
-    def with_norm(vectors: Floats) -> Floats:
-        return np.concatenate([vectors, np.linalg.norm(vectors, axis=-1, keepdims=True)], axis=-1)
 
     def in_lanes(array: Floats) -> Floats:
         padded = np.pad(array, [(0, -len(array) % WIDTH)] + [(0, 0)] * (array.ndim - 1))
         return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *array.shape[1:]), 1, -1))
 
     change = terms[:, -1] - terms[:, 0]
-    spreads = np.stack([spread(terms[..., :-1]).max(axis=1), spread(change[..., :-1])], axis=1)
+    spreads = np.stack([_spreads(terms[..., :-1]).max(axis=1), _spreads(change[..., :-1])], axis=1)
     if terms.shape[1] == 2:
         terms = np.concatenate([terms, change[:, None]], axis=1)
-    rivals = np.concatenate([with_norm(terms[..., :-1]), terms[..., -1:]], axis=-1)
-    return Group(in_lanes(weights), in_lanes(rivals), in_lanes(with_norm(spreads)))
+    rivals = np.insert(terms, -1, np.linalg.norm(terms[..., :-1], axis=-1), axis=-1)
+    return Group(in_lanes(weights), in_lanes(rivals), in_lanes(spreads))

@@ -7,7 +7,7 @@ lie side by side in the last axis of each array:
     weights[block]                  signed; positive for paired cases; zero for padding
     rivals[block, layer, j]         a_j, then its 2-norm, then b_j. The layers are the scenarios
                                     and, for paired cases, their difference e_j
-    spreads[block, 0 or 1]          the spread of each coordinate of a, or of e, then their 2-norm
+    spreads[block, 0 or 1]          the spread of a, or of e, on each axis, then on any unit step
 
 A spread is the greatest less the least over the rivals and 0. The results are for y as it was
 computed at the box's center; the caller accounts for that rounding.
@@ -181,6 +181,24 @@ def _intervals(
 
 
 @inline
+def _widest_pair(rivals: Pointer, count: int, scenarios: int, half: Floats) -> Lanes:
+    """The greatest spread of y along a step, which the sum of the axes' spreads overstates."""
+    d, widest = half.size, splat(0.0)
+    for scenario in range(scenarios):
+        layer = _skip(rivals, scenario * count * (d + 2))
+        for j in range(count):
+            for other in range(j + 1):
+                total = splat(0.0)
+                for k in range(d):
+                    slope = _get(layer, j * (d + 2) + k)
+                    if other < j:  # and otherwise the alternative itself
+                        slope = slope - _get(layer, other * (d + 2) + k)
+                    total = fma(absolute(slope), half[k], total)
+                widest = maximum(widest, total)
+    return widest
+
+
+@inline
 def _remainders(
     sums: Pointer,
     spreads: Pointer,
@@ -189,6 +207,7 @@ def _remainders(
     paired: bool,
     weight: Lanes,
     variance: Lanes,
+    step: Lanes,
     change: Lanes,
 ) -> None:
     """Bounds on the third derivative along a step thrice, and along each axis and a step twice.
@@ -198,7 +217,6 @@ def _remainders(
     """
     d = half.size
     third = absolute(weight) * minimum(THIRD_SLOPE * variance, THIRD_CAP)
-    step = _reach(spreads, half, distance, 0.0)
     whole = third * step * step
     if paired:
         changes = _skip(spreads, d + 1)
@@ -280,7 +298,10 @@ def expand(
             odds = minimum(maximum(least, 1.0), most)  # p(1 - p) is greatest at the odds nearest 1
             variance = odds / ((1.0 + odds) * (1.0 + odds))
             spread = _skip(start_of(spreads), block * 2 * (d + 1))
-            _remainders(sums, spread, half, distance, paired, weight, variance, top - bottom)
+            step = _reach(spread, half, distance, 0.0)
+            if count <= 2 * d:  # so that the pairs cost no more than the Hessian
+                step = minimum(step, _widest_pair(data, count, 1 + paired, half))
+            _remainders(sums, spread, half, distance, paired, weight, variance, step, top - bottom)
         for row in range(rows):
             results[box, row] += first_lane(sum_across(_get(sums, row)))
 
