@@ -83,6 +83,9 @@ def test_exact_powers_are_enclosed(name):
     for n in range(-200, 200):
         lower, upper = a.pow(a.number(4), a.number(n / 2))
         assert lower <= 2.0**n <= upper
+    for root in range(2, 300):
+        lower, upper = a.pow(a.number(root * root), a.number(2.5))
+        assert lower <= root**5 <= upper
 
 
 @on_every_arithmetic
