@@ -9,13 +9,14 @@ from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import Exact, add, compare, exact, for_users, subtract
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.formula import combine
-from verified.arithmetic.results import Bounds, Floats
+from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray
+from verified.models.regions.base import AffineImage
 from verified.models.regions.quantile import normal_radius, percent, read_level
 from verified.models.regions.reading import Coordinates
 
 
-class Box:
+class Box(AffineImage):
     """The points with `lower[k] <= x[k] <= upper[k]`. The ends are exact, and may be equal.
 
     Without `upper` the box is one point. `radius`, a number or one for each coordinate, widens
@@ -89,14 +90,6 @@ class Box:
         )
 
     @property
-    def dimension(self) -> int:
-        return self._coordinates.count
-
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        return self._coordinates.names
-
-    @property
     def lower(self) -> tuple[Any, ...]:
         return tuple(map(for_users, self._low))
 
@@ -109,12 +102,7 @@ class Box:
         """Whether `lower` and `upper` are the very ends, and not just inside them."""
         return self._level is None
 
-    def bounds(self) -> Bounds:
-        """The range of each coordinate, rounded outward."""
-        return self._ends.bounds()
-
     def describe(self) -> str:
-        """What was assumed, in one line."""
         count = self.dimension
         if self._level is None:
             if self._low == self._high:
@@ -125,23 +113,10 @@ class Box:
             return f"a {level} interval"
         return f"a box of {count} separate {level} intervals, which is not a {level} region"
 
-    def __repr__(self) -> str:
-        return f"<Box: {self.describe()}>"
-
-    def enclosed_center(self, origin: Floats | None = None) -> IntervalArray:
-        """The center less `origin`, subtracted before any rounding."""
-        return self._coordinates.enclose(self._middle, "the center", origin)
-
     def pull_back(self, slopes: IntervalArray) -> IntervalArray:
-        """A such that `slopes @ (x - center)` is A z, for z in the cube [-1, 1]^dimension.
-
-        One choice within the intervals covers the region, and one is the map of `point`.
-        """
         return slopes * self._radius
 
     def point(self, z: Floats) -> tuple[Any, ...]:
-        """The exact point of the box that stands for a point of the cube."""
-
         def between(low: Exact, high: Exact, t: float) -> Exact:
             if abs(t) == 1:
                 return low if t < 0 else high

@@ -12,15 +12,16 @@ from verified.arithmetic.exact import add, for_users
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.printing import text_up
-from verified.arithmetic.results import Bounds, Floats
+from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray, enclose
 from verified.models.arrays.inputs import read_exactly, round_outward
+from verified.models.regions.base import AffineImage
 from verified.models.regions.covariance import factorise
 from verified.models.regions.quantile import normal_radius, percent, read_level
 from verified.models.regions.reading import Coordinates
 
 
-class Ellipsoid:
+class Ellipsoid(AffineImage):
     """The x with (x - center)' covariance⁻¹ (x - center) at most the chi-squared quantile.
 
     The degrees of freedom are the covariance's rank; a singular one gives a flat ellipsoid. A
@@ -59,14 +60,6 @@ class Ellipsoid:
         self._inner_scales = exact_list(np.maximum(scales.lower, 0))
 
     @property
-    def dimension(self) -> int:
-        return self._coordinates.count
-
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        return self._coordinates.names
-
-    @property
     def center(self) -> tuple[Any, ...]:
         return tuple(map(for_users, self._middle))
 
@@ -84,34 +77,17 @@ class Ellipsoid:
         """The root of the chi-squared quantile."""
         return self._radius
 
-    def bounds(self) -> Bounds:
-        """The range of each coordinate, rounded outward."""
-        return self._ends.bounds()
-
     def describe(self) -> str:
-        """What was assumed, in one line."""
         degrees = f"{self._rank} degree{'s' * (self._rank != 1)} of freedom"
         return (
             f"the {percent(self._level)} confidence ellipsoid ({degrees}, "
             f"radius {text_up(self._radius.upper, 5)} standard errors)"
         )
 
-    def __repr__(self) -> str:
-        return f"<Ellipsoid: {self.describe()}>"
-
-    def enclosed_center(self, origin: Floats | None = None) -> IntervalArray:
-        """The center less `origin`, subtracted before any rounding."""
-        return self._coordinates.enclose(self._middle, "the center", origin)
-
     def pull_back(self, slopes: IntervalArray) -> IntervalArray:
-        """A such that `slopes @ (x - center)` is A z, for z in the unit ball of `rank` dimensions.
-
-        One choice within the intervals covers the region, and one is the map of `point`.
-        """
         return slopes @ self._factor
 
     def point(self, z: Floats) -> tuple[Any, ...]:
-        """The exact point of the ellipsoid that stands for a point of the ball."""
         steps = [mpq(t) * scale for t, scale in zip(z.tolist(), self._inner_scales, strict=True)]
         shifts = [mpq(0)] * self.dimension
         for row, column, entry in zip(*map(list, self._places), self._entries, strict=True):

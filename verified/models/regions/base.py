@@ -1,0 +1,49 @@
+"""What boxes and ellipsoids have in common."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from verified.arithmetic.exact import Exact
+from verified.arithmetic.results import Bounds, Floats
+from verified.models.arrays import IntervalArray
+from verified.models.regions.reading import Coordinates
+
+
+class AffineImage(ABC):
+    """The points center + F z, for z in the unit ball if `is_round`, else in the cube [-1, 1]^n."""
+
+    is_round: bool
+    _coordinates: Coordinates
+    _middle: list[Exact]
+    _ends: IntervalArray
+
+    @property
+    def dimension(self) -> int:
+        return self._coordinates.count
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self._coordinates.names
+
+    def bounds(self) -> Bounds:
+        """The range of each coordinate, rounded outward."""
+        return self._ends.bounds()
+
+    def enclosed_center(self, origin: Floats | None = None) -> IntervalArray:
+        """The center less `origin`, subtracted before any rounding."""
+        return self._coordinates.enclose(self._middle, "the center", origin)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.describe()}>"
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What was assumed, in one line."""
+
+    @abstractmethod
+    def pull_back(self, slopes: IntervalArray) -> IntervalArray:
+        """`slopes @ F`. One F within the intervals covers the region, and one is `point`'s."""
+
+    @abstractmethod
+    def point(self, z: Floats) -> tuple[Any, ...]:
+        """The exact point of the region that stands for a point of the cube or ball."""
