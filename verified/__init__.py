@@ -16,17 +16,85 @@ if TYPE_CHECKING:
     from verified.arithmetic.results import Bounds as Bounds
     from verified.arithmetic.results import Range as Range
     from verified.arithmetic.verdict import Verdict as Verdict
+    from verified.choice.axiom import LuceFit as LuceFit
+    from verified.choice.axiom import luce_fit as luce_fit
+    from verified.choice.claims import Decision as Decision
+    from verified.choice.fuzzy import FuzzyBounds as FuzzyBounds
+    from verified.choice.fuzzy import fuzzy_softmax as fuzzy_softmax
+    from verified.choice.luce import luce_ranges as luce_ranges
+    from verified.choice.probit import ProbitGap as ProbitGap
+    from verified.choice.probit import probit_gap as probit_gap
+    from verified.choice.probit import probit_range as probit_range
+    from verified.choice.ranking import Selection as Selection
     from verified.choice.softmax import Softmax as Softmax
     from verified.choice.softmax import softmax_bounds as softmax_bounds
     from verified.choice.witness import Witness as Witness
+    from verified.evidence.audit.finding import Finding as Finding
+    from verified.evidence.audit.run import audit as audit
+    from verified.evidence.audit.summary import Audit as Audit
+    from verified.evidence.crosscheck import crosscheck as crosscheck
+    from verified.evidence.crosscheck_results import Comparison as Comparison
+    from verified.evidence.crosscheck_results import CrossCheck as CrossCheck
+    from verified.files.certificate import certify as certify
+    from verified.models.fits.errors import NoEstimateError as NoEstimateError
+    from verified.models.fits.logit import fit_logit as fit_logit
+    from verified.models.fits.multinomial import fit_multinomial as fit_multinomial
+    from verified.models.fits.result import Fit as Fit
+    from verified.models.linear import PredictionChange as PredictionChange
+    from verified.models.linear import linear_ranges as linear_ranges
+    from verified.models.linear import prediction_change as prediction_change
+    from verified.models.rankings.bradley_terry import BradleyTerryFit as BradleyTerryFit
+    from verified.models.rankings.bradley_terry import fit_bradley_terry as fit_bradley_terry
+    from verified.models.rankings.ranking import Ranking as Ranking
+    from verified.models.rankings.ranking import rank_intervals as rank_intervals
+    from verified.models.regions import Box as Box
+    from verified.models.regions import Ellipsoid as Ellipsoid
+    from verified.models.shares import ShareRange as ShareRange
+    from verified.models.shares import share_ranges as share_ranges
+    from verified.solver.functions import cos as cos
+    from verified.solver.functions import erf as erf
+    from verified.solver.functions import exp as exp
+    from verified.solver.functions import log as log
+    from verified.solver.functions import maximum as maximum
+    from verified.solver.functions import minimum as minimum
+    from verified.solver.functions import sin as sin
+    from verified.solver.functions import sqrt as sqrt
+    from verified.solver.optimize import Minimum as Minimum
+    from verified.solver.optimize import function_range as function_range
+    from verified.solver.optimize import minimize as minimize
+    from verified.solver.search import Status as Status
 
 _NAMES = {
     "arithmetic.errors": ["DomainError", "FloatModeError", "InputError", "UndecidedError"],
     "arithmetic.interval": ["Interval"],
     "arithmetic.results": ["Bounds", "Range"],
     "arithmetic.verdict": ["Verdict"],
+    "choice.axiom": ["LuceFit", "luce_fit"],
+    "choice.claims": ["Decision"],
+    "choice.fuzzy": ["FuzzyBounds", "fuzzy_softmax"],
+    "choice.luce": ["luce_ranges"],
+    "choice.probit": ["ProbitGap", "probit_gap", "probit_range"],
+    "choice.ranking": ["Selection"],
     "choice.softmax": ["Softmax", "softmax_bounds"],
     "choice.witness": ["Witness"],
+    "evidence.audit.finding": ["Finding"],
+    "evidence.audit.run": ["audit"],
+    "evidence.audit.summary": ["Audit"],
+    "evidence.crosscheck": ["crosscheck"],
+    "evidence.crosscheck_results": ["Comparison", "CrossCheck"],
+    "files.certificate": ["certify"],
+    "models.fits.errors": ["NoEstimateError"],
+    "models.fits.logit": ["fit_logit"],
+    "models.fits.multinomial": ["fit_multinomial"],
+    "models.fits.result": ["Fit"],
+    "models.linear": ["PredictionChange", "linear_ranges", "prediction_change"],
+    "models.rankings.bradley_terry": ["BradleyTerryFit", "fit_bradley_terry"],
+    "models.rankings.ranking": ["Ranking", "rank_intervals"],
+    "models.regions": ["Box", "Ellipsoid"],
+    "models.shares": ["ShareRange", "share_ranges"],
+    "solver.functions": ["cos", "erf", "exp", "log", "maximum", "minimum", "sin", "sqrt"],
+    "solver.optimize": ["Minimum", "function_range", "minimize"],
+    "solver.search": ["Status"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_MODULES)

@@ -10,7 +10,19 @@ import click
 from verified.arithmetic.errors import FloatModeError, InputError
 from verified.files.text import printable
 
-COMMANDS = ["bounds"]  # each is the `command` in the module of its name
+# Each is the `command` in the module of its name.
+COMMANDS = [
+    "bounds",
+    "range",
+    "crosscheck",
+    "check",
+    "audit",
+    "fit",
+    "shares",
+    "rank",
+    "luce",
+    "probit",
+]
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
