@@ -3,17 +3,17 @@
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import click
 from click.core import ParameterSource
 
 from verified.arithmetic.errors import InputError, quoted
-from verified.cli.messages import progress
+from verified.cli.messages import counted, progress
 from verified.cli.output import open_sparing
 from verified.evidence.audit.dtypes import DTYPES
 from verified.evidence.audit.run import judge_results, run_audit
@@ -23,8 +23,6 @@ from verified.evidence.audit.summary import Audit
 from verified.files.audit_cases import export_text, read_export
 from verified.files.audit_results import read_results
 from verified.files.text import decode, located, printable
-
-T = TypeVar("T")
 
 _LIMITS = {"max_ulps", "tolerance", "absolute_tolerance"}
 _CASES = {"kind", "dtype", "interval_k", "infinities", "cases", "seed"}
@@ -171,15 +169,9 @@ def _opened(path: str, *sources: str | None) -> AbstractContextManager[BinaryIO]
     return open_sparing(path, next(same, None))
 
 
-def _counted(items: Iterable[T], advance: Callable[[int], None]) -> Iterator[T]:
-    for item in items:
-        yield item
-        advance(1)
-
-
 def _export(path: str, settings: Settings) -> None:
     with _opened(path) as stream, progress("Exporting", settings.cases or None) as advance:
-        for text in export_text(_counted(audit_cases(settings), advance), settings):
+        for text in export_text(counted(audit_cases(settings), advance), settings):
             stream.write(text.encode())
         stream.flush()
 
@@ -197,4 +189,4 @@ def _judge_table(ctx: click.Context, given: dict[str, Any]) -> Audit:
     with located(path):
         results = read_results(decode(data, given["encoding"]), exported, mark)
     with progress("Judging", len(results)) as advance:
-        return judge_results(path, _counted(results, advance), len(exported.cases), settings)
+        return judge_results(path, counted(results, advance), len(exported.cases), settings)

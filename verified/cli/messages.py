@@ -1,13 +1,16 @@
 """Notes and progress bars, on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Timer
+from typing import TypeVar
 
 import click
 
 from verified.files.text import printable
+
+T = TypeVar("T")
 
 PATIENCE = 0.5  # seconds; quicker work shows no bar
 
@@ -42,3 +45,11 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         timer.join()
         if bar.live.is_started:
             bar.stop()
+
+
+def counted(items: Iterable[T], advance: Callable[[int], None], step: int = 1) -> Iterator[T]:
+    """Yield `items`, and tell `advance` of each `step` of them."""
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % step == 0:
+            advance(step)

@@ -2,23 +2,21 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import click
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.limits import MAX_DIGITS
 from verified.cli.arguments import option_group
-from verified.cli.messages import note, progress
+from verified.cli.messages import counted, note, progress
 from verified.files.atomic import atomic_write
 from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report
-
-T = TypeVar("T")
 
 TABLE_DIGITS = 6
 TERMINAL_ROWS = 1000
@@ -70,7 +68,7 @@ class Output:
 
         if not stream.isatty():
             with progress("Writing", count) as advance:
-                emit(_counted(report.rows, advance))
+                emit(counted(report.rows, advance, step=100))
         elif self.format == "table" and count > TERMINAL_ROWS:
             emit(islice(report.rows, TERMINAL_ROWS))
             note(f"these are the first {TERMINAL_ROWS:,} of {count:,} rows; --output writes all")
@@ -88,13 +86,6 @@ def open_sparing(path: str, source: str | None) -> Iterator[BinaryIO]:
                 raise InputError(f"{quoted(path)} is the input file; write to another")
     with atomic_write(Path(path)) as stream:
         yield stream
-
-
-def _counted(items: Iterable[T], advance: Callable[[int], None]) -> Iterator[T]:
-    for count, item in enumerate(items, 1):
-        if count % 100 == 0:
-            advance(100)
-        yield item
 
 
 output_options = option_group(
