@@ -53,7 +53,9 @@ def luce_ranges(
 def weighted_ranges(
     problem: Softmax, weight: Graph, digits: int, classes: Iterable[int]
 ) -> list[Range]:
-    """`luce_ranges` for the utilities of `problem`, whose k plays no part."""
+    """`luce_ranges` for the utilities of `problem`."""
+    if problem.k != (1, 1):
+        raise InputError("a weight takes the place of k and the temperature; put k in its formula")
     bits = bits_for(whole_number("digits", digits, 1, MAX_DIGITS))
     lower, upper = problem.exact_ends()
     available = [j for j, end in enumerate(upper) if end != -inf]

@@ -11,7 +11,7 @@ from verified.arithmetic.results import Range
 from verified.choice.softmax import Softmax
 from verified.cli.messages import note, progress
 from verified.cli.problems import Problem
-from verified.cli.questions.weight import check_unscaled, row_with_weight
+from verified.cli.questions.weight import row_with_weight
 from verified.cli.route import KERNEL_LOAD_SECONDS, SMALLEST_TIGHT, exact_seconds, kernel_error
 from verified.cli.selection import Indices, find_classes, top_classes
 from verified.files.report import FLOAT_DIGITS
@@ -51,9 +51,7 @@ def answer(problems: Sequence[Problem], question: Question) -> list[Answer]:
     found = find_classes([problem.softmax for problem in problems], question.classes)
     asked = [(p, among) for p, among in zip(problems, found, strict=True) if len(among)]
     small = sum(exact_seconds(p.softmax, len(among)) for p, among in asked) <= KERNEL_LOAD_SECONDS
-    if question.weight is not None:  # the kernel has only exp
-        check_unscaled(problems)
-        small = True
+    small |= question.weight is not None  # the kernel has only exp
     plans = [_plan(problem, among, question, small) for problem, among in asked]
     slow = [plan for plan in plans if not plan.on_kernel]
     if sum(exact_seconds(plan.problem.softmax, plan.computed) for plan in slow) > _LONG_SECONDS:

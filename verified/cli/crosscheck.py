@@ -40,6 +40,7 @@ class _Row(NamedTuple):
 @click.option(
     "--classes", "-c", metavar="LIST", multiple=True, help="Only these names or indices: a,b,c."
 )
+@click.option("--weight", metavar="FORMULA", help="Check f(u) in place of exp(k u).")
 @click.option(
     "--random",
     "count",
@@ -67,6 +68,7 @@ class _Row(NamedTuple):
 def command(
     source: Source,
     classes: tuple[str, ...],
+    weight: str | None,
     count: int | None,
     seed: int | None,
     tol: str,
@@ -91,14 +93,18 @@ def command(
         raise InputError("give a FILE or utilities, or else --random N and perhaps --seed S")
     if count and (source.words or source.k or source.temperature or source.radius or classes):
         raise InputError("--random makes its own problems; give no utilities, k, radius or classes")
+    if count and weight is not None:
+        raise InputError("--weight does not go with --random")
     with output.open(None if count else source.file) as stream:
         problems = _generated(count, seed or 0) if count else source.problems()
-        rows = _check(problems, classes, settings)
+        rows = _check(problems, classes, settings, weight)
         found = [row.comparison for row in rows]
         failed = [row for row in rows if row.comparison.verdict is not Verdict.PROVED]
         title = (
             f"{summary(found)}, to a tolerance of {tol}, on {' and '.join(settings.arithmetics)}"
         )
+        if weight is not None:
+            title = f"Weight {weight}: {title}"
         if count:
             title = f"Campaign of {count:,} from seed {seed or 0}: {title}"
         is_table = output.format == "table"
@@ -126,7 +132,9 @@ def _generated(count: int, seed: int) -> list[Problem]:
     return [Problem(each.problem(), each.arguments()) for each in made]
 
 
-def _check(problems: Sequence[Problem], classes: Sequence[str], settings: Settings) -> list[_Row]:
+def _check(
+    problems: Sequence[Problem], classes: Sequence[str], settings: Settings, weight: str | None
+) -> list[_Row]:
     for problem in problems:
         with located(None if problem.label is None else f"case {quoted(problem.label)}"):
             check_bounded(problem.softmax)
@@ -134,7 +142,7 @@ def _check(problems: Sequence[Problem], classes: Sequence[str], settings: Settin
     rows = []
     with progress("Checking", sum(2 * p.softmax.rows * len(at) for p, at in chosen)) as advance:
         for problem, indices in chosen:
-            for each in comparisons(problem.softmax, indices.tolist(), settings):
+            for each in comparisons(problem.softmax, indices.tolist(), settings, weight):
                 rows.append(_Row(problem.row_label(each.row) if problem.has_labels else None, each))
                 advance(1)
     return rows
@@ -145,18 +153,23 @@ def _report(rows: Sequence[_Row], settings: Settings, digits: int, is_table: boo
     labelled = any(row.case is not None for row in rows)
     columns: dict[str, Kind] = {"case": "text"} if labelled else {}
     columns |= {"name": "text", "end": "text", "result": "text"}
+    first = ["kernel"] * (rows[0].comparison.kernel is not None)  # other weights have no kernel
     if is_table:
-        columns |= dict.fromkeys(["kernel", "closed form", *settings.arithmetics], "text")
+        columns |= dict.fromkeys([*first, "closed form", *settings.arithmetics], "text")
     else:
-        for method in ("kernel", "closed_form", *settings.arithmetics):
+        for method in (*first, "closed_form", *settings.arithmetics):
             columns |= {f"{method}_lower": "lower", f"{method}_upper": "upper"}
 
     def cells(case: str | None, each: Comparison) -> list[Any]:
         labels = [*([case or ""] if labelled else []), each.name, each.end, each.outcome]
         enclosures = [each.closed_form, *each.solver.values()]
         if is_table:
-            return [*labels, each.kernel_text(digits), *(f"{x:.{digits}}" for x in enclosures)]
+            return [
+                *labels,
+                *[each.kernel_text(digits)] * len(first),
+                *(f"{x:.{digits}}" for x in enclosures),
+            ]
         kernel = (each.kernel, 1.0) if each.end == "min" else (0.0, each.kernel)
-        return [*labels, *kernel, *(end for x in enclosures for end in x)]
+        return [*labels, *kernel * len(first), *(end for x in enclosures for end in x)]
 
     return Report(columns, [cells(*row) for row in rows], digits)

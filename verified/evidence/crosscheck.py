@@ -15,7 +15,9 @@ from verified.arithmetic.limits import MAX_DIGITS
 from verified.arithmetic.literal import Rational
 from verified.arithmetic.pyinterval import UnavailableError
 from verified.arithmetic.results import Range
+from verified.choice.luce import weighted_ranges
 from verified.choice.softmax import Classes, Softmax
+from verified.choice.weights import Weight, trace_weight, weight_function
 from verified.evidence.crosscheck_results import Comparison, CrossCheck, judge
 from verified.solver.functions import exp
 from verified.solver.graph import Graph, trace
@@ -62,6 +64,7 @@ def crosscheck(
     problem: Softmax,
     *,
     classes: Classes = None,
+    weight: Weight | None = None,
     tol: Any = 1e-9,
     timeout: float | None = 60,
     arithmetics: Iterable[str] | str | None = None,
@@ -69,13 +72,14 @@ def crosscheck(
     """Compare the kernel and the closed form with the solver, at both ends of each class's range.
 
     `tol` is absolute. `timeout` is in seconds, for each end on each arithmetic. Unbounded utilities
-    and an unbounded k are refused, since the solver needs a finite box.
+    and an unbounded k are refused, since the solver needs a finite box. With a `weight`, the closed
+    form is that of `luce_ranges`, and there is no kernel.
     """
     if not isinstance(problem, Softmax):
         raise InputError("crosscheck takes a Softmax problem")
     settings = read_settings(tol, timeout, arithmetics)
     check_bounded(problem)
-    return CrossCheck(tuple(comparisons(problem, problem.indices(classes), settings)))
+    return CrossCheck(tuple(comparisons(problem, problem.indices(classes), settings, weight)))
 
 
 def check_bounded(problem: Softmax) -> None:
@@ -93,26 +97,30 @@ def check_bounded(problem: Softmax) -> None:
 
 
 def comparisons(
-    problem: Softmax, classes: Sequence[int], settings: Settings
+    problem: Softmax, classes: Sequence[int], settings: Settings, weight: Weight | None = None
 ) -> Iterator[Comparison]:
     """The cross-check of a bounded problem, one class at a time."""
     digits = min(max(17, int(1 / settings.tol).bit_length() // 3 + 3), MAX_DIGITS)
     for row in range(problem.rows):
         single = problem.row(row)
         lower, upper = single.exact_ends()
-        kernel = single.bounds(threads=1)
+        if weight is None:
+            kernel, ranges = single.bounds(threads=1), single.iter_ranges(digits, classes)
+        else:
+            kernel = None
+            ranges = iter(weighted_ranges(single, trace_weight(weight), digits, classes))
         places = {j: at for at, j in enumerate(j for j, end in enumerate(upper) if end != -inf)}
         sides = [(lower[j], upper[j]) for j in places]
-        for i, claims in zip(classes, single.iter_ranges(digits, classes), strict=True):
+        for i, claims in zip(classes, ranges, strict=True):
             for found in compare_ends(
-                lambda u, k: exp(k * u),
+                (lambda u, k: exp(k * u)) if weight is None else weight_function(weight),
                 sides,
-                [single.scale],
+                [single.scale] if weight is None else [],
                 places.get(i),
                 claims,
                 settings,
-                kernel=(float(kernel.lower[i]), float(kernel.upper[i])),
-                movable=True,
+                kernel=(float(kernel[0][i]), float(kernel[1][i])) if kernel else (None, None),
+                movable=weight is None,
             ):
                 name = single.names[i] if single.names else str(i)
                 yield replace(found, row=row, index=i, name=name)

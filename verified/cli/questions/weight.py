@@ -2,15 +2,10 @@
 
 from collections.abc import Sequence
 
-from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.errors import quoted
 from verified.arithmetic.results import Range
 from verified.cli.problems import Problem
 from verified.files.text import located
-
-
-def check_unscaled(problems: Sequence[Problem]) -> None:
-    if any(problem.softmax.k != (1, 1) for problem in problems):
-        raise InputError("--weight takes the place of k and the temperature; put k in the formula")
 
 
 def row_with_weight(
