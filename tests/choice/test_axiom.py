@@ -1,3 +1,4 @@
+import pickle
 import random
 from collections import Counter
 from fractions import Fraction
@@ -48,6 +49,7 @@ def points(*menus):
 def test_buses_and_strict_positivity(menus, verdict):
     fit = vf.luce_fit(menus)
     assert str(fit) == verdict
+    assert pickle.loads(pickle.dumps(fit)) == fit
     assert_witnessed(menus, fit)
 
 

@@ -49,6 +49,13 @@ class LuceFit:
     weights: Mapping[Hashable, Fraction] | None = None
     conflict: tuple[Conflict, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.weights is not None:
+            object.__setattr__(self, "weights", MappingProxyType(dict(self.weights)))
+
+    def __reduce__(self) -> tuple[Any, ...]:  # a read-only view cannot be pickled
+        return LuceFit, (self.verdict, self.weights and dict(self.weights), self.conflict)
+
     def __bool__(self) -> bool:
         return bool(self.verdict)
 
@@ -92,7 +99,7 @@ def luce_fit(menus: Any, *, radius: Any = 0, timeout: float | None = 60) -> Luce
     if weights and _fits(members, rows, weights):
         total = sum(weights)
         shares = {name: _fraction(weights[j] / total) for name, j in places.items()}
-        return LuceFit(Verdict.PROVED, MappingProxyType(shares))
+        return LuceFit(Verdict.PROVED, shares)
     terms = [(y, _coefficients(members, rows[r])) for r, y in (multipliers or {}).items()]
     if multipliers and _is_impossible(terms):
         labels, names = list(labelled), list(places)
