@@ -3,17 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice, starmap
+from typing import Any, NamedTuple
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.limits import MAX_DIGITS
 from verified.files.text import listed
 
-_DELIMITERS = ",;\t|"
-_HEADER_LINES = 100
+DELIMITERS = ",;\t|"
+HEADER_LINES = 100  # a header is among the first so many
+
+_LONGEST_CELL = 1 << 27  # characters; a column that is not used may hold whole conversations
 
 _NUMERAL = re.compile(r"[0-9.,]+")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
@@ -103,57 +105,95 @@ def heading(title: str) -> str:
     return title.strip().removeprefix("#").strip().casefold()
 
 
+class Sheet:
+    """Delimited text whose header is yet to be found, and whose rows are split on demand."""
+
+    def __init__(self, text: str) -> None:
+        if not text or text.isspace():
+            raise InputError("the file is empty")
+        self.lines = tuple(io.StringIO(text, newline=""))  # the collector would walk a list often
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))  # it only grows
+
+    @property
+    def beginning(self) -> str:
+        """For a message, the first line that is not blank."""
+        return quoted(next(filter(None, map(str.strip, self.lines))))
+
+    def possible_headers(self) -> Iterator[tuple[int, dict[str, list[str]]]]:
+        """The index of each of the first lines, and its cells by each delimiter."""
+        for start, line in enumerate(islice(self.lines, HEADER_LINES)):
+            yield start, {mark: next(_reader([line[:MAX_DIGITS]], mark)) for mark in DELIMITERS}
+
+    def rows(self, start: int, delimiter: str, fitted: bool) -> Iterator[tuple[int, list[str]]]:
+        """The line and the unstripped cells of each row that is not empty, from an index on.
+
+        If they are to be `fitted`, the first is a header, and the rest must come to its length.
+        """
+        # Only an open quote runs on into the added line. Strict mode would refuse padding as well.
+        reader = _reader(chain(islice(self.lines, start, None), ["\n"]), delimiter)
+        line, last = start + 1, len(self.lines) + 1
+        header: Row | None = None
+        plain, strip = -1, str.strip  # the length of a row that needs no fitting
+        try:
+            for cells in reader:
+                here, line = line, start + reader.line_num + 1
+                if line > last and cells:
+                    raise InputError(f"line {here}, column {len(cells)}: a quote is never closed")
+                if not (cells and (strip(cells[0]) or any(map(strip, cells)))):
+                    continue
+                if len(cells) != plain and fitted:
+                    row = stripped(here, cells)
+                    header = header or row
+                    plain = len(header.cells) if header.cells[-1] else -1
+                    cells = _fitted(row, header, delimiter).cells
+                yield here, cells
+        except csv.Error as error:
+            raise InputError(f"line {line}: {error}") from None
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def stripped(line: int, cells: list[str]) -> Row:
+    return Row(line, [cell.strip() for cell in cells])
+
+
+def table_of(rows: Iterable[tuple[int, list[str]]], delimiter: str) -> Table:
+    """A table of fitted rows, the first of which is the header."""
+    header, *body = starmap(stripped, rows)
+    if not body:
+        raise InputError(f"line {header.line}: there are no rows below the header")
+    return Table(header, body, delimiter)
+
+
 def read_table(text: str, headings: Collection[str]) -> Table:
     """Read the table whose header has some of `headings`. Lines above it are titles."""
-    lines = io.StringIO(text, newline="").readlines()
-    # The module's own limit is shorter than an interval of the longest numbers. It only grows.
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DIGITS))
-    start, delimiter = _find_header(lines, headings)
-    # Only an open quote runs on into the added line. Strict mode would refuse padding as well.
-    reader = csv.reader([*lines[start:], "\n"], delimiter=delimiter, skipinitialspace=True)
-    rows: list[Row] = []
-    line = start + 1
-    try:
-        for cells in reader:
-            if cells and start + reader.line_num > len(lines):
-                raise InputError(f"line {line}, column {len(cells)}: a quote is never closed")
-            if any(cells := [cell.strip() for cell in cells]):
-                rows.append(Row(line, cells))
-            line = start + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {line}: {error}") from None
-    header, *rows = rows
-    if not rows:
-        raise InputError(f"line {header.line}: there are no rows below the header")
-    return Table(header, [_fitted(row, header, delimiter) for row in rows], delimiter)
+    sheet = Sheet(text)
+    start, delimiter = _find_header(sheet, headings)
+    return table_of(sheet.rows(start, delimiter, fitted=True), delimiter)
 
 
-def _find_header(lines: list[str], headings: Collection[str]) -> tuple[int, str]:
+def _find_header(sheet: Sheet, headings: Collection[str]) -> tuple[int, str]:
     """The first line with two known headings, or else the first with one, and its delimiter."""
     found: dict[int, tuple[int, str]] = {}
-    for index, line in enumerate(islice(lines, _HEADER_LINES)):
+    for start, splits in sheet.possible_headers():
         counts = {
             delimiter: sum(heading(cell) in headings for cell in cells)
-            for delimiter in _DELIMITERS
-            for cells in csv.reader([line[:MAX_DIGITS]], delimiter=delimiter, skipinitialspace=True)
+            for delimiter, cells in splits.items()
         }
         delimiter = max(counts, key=counts.__getitem__)
-        found.setdefault(min(counts[delimiter], 2), (index, delimiter))
+        found.setdefault(min(counts[delimiter], 2), (start, delimiter))
     if header := found.get(2) or found.get(1):
         return header
-    first = next((line.strip() for line in lines if line.strip()), None)
-    if first is None:
-        raise InputError("the file is empty")
     raise InputError(
-        f"no header in the first {_HEADER_LINES} lines, which begin {quoted(first)}; a header has "
+        f"no header in the first {HEADER_LINES} lines, which begin {sheet.beginning}; a header has "
         f"titles such as {listed(headings)} between commas, semicolons or tabs"
     )
 
 
 def _fitted(row: Row, header: Row, delimiter: str) -> Row:
     width = len(header.cells)
-    if len(row.cells) == width and header.cells[-1]:
-        return row
     # Between commas, a spare empty cell may have been pushed there by a decimal comma.
     may_be_split = delimiter == "," and any(
         re.fullmatch(r"[+-]?[0-9]+,[0-9]+", f"{left},{right}")
