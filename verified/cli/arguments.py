@@ -16,6 +16,18 @@ from verified.files.records import Record, cases_from
 Callback: TypeAlias = Callable[..., None]
 
 _NEGATIVE = re.compile(r"-(?:[0-9.(∞]|\w+ *\(|(?:inf|infinity|nan|pi|e)\b)", re.IGNORECASE)
+_MARKS = {"point": ".", "comma": ","}
+
+# For every command that reads text files. The command is given the decimal mark itself, or None.
+decimal_option = click.option(
+    "--decimal",
+    type=click.Choice(list(_MARKS), case_sensitive=False),
+    callback=lambda _context, _option, name: _MARKS.get(name),
+    help="The decimal mark of a table, where its numbers do not show it.",
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", default="utf-8", help="Of a text file. Default: utf-8."
+)
 
 
 class NumberCommand(click.Command):

@@ -13,6 +13,7 @@ import click
 from click.core import ParameterSource
 
 from verified.arithmetic.errors import InputError, quoted
+from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.messages import counted, progress
 from verified.cli.output import open_sparing
 from verified.evidence.audit.dtypes import DTYPES
@@ -86,8 +87,8 @@ def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) ->
 @click.option("--export", metavar="FILE", help="Write the cases and their true ranges as JSON.")
 @click.option("--results", metavar="TABLE", help="Judge results that were computed elsewhere.")
 @click.option("--inputs", metavar="FILE", help="The exported cases that --results answers.")
-@click.option("--decimal", type=_choice(["point", "comma"]), help="The table's decimal mark.")
-@click.option("--encoding", default="utf-8", metavar="NAME", help="The table's. Default: UTF-8.")
+@decimal_option
+@encoding_option
 @click.option(
     "--format",
     "-f",
@@ -185,8 +186,7 @@ def _judge_table(ctx: click.Context, given: dict[str, Any]) -> Audit:
                 raise InputError(f"these cases have {name} {stored}, not {given[name]}")
     settings = replace(exported.settings, **{name: given[name] for name in _LIMITS})
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    mark = {"point": ".", "comma": ","}.get(given["decimal"])
     with located(path):
-        results = read_results(decode(data, given["encoding"]), exported, mark)
+        results = read_results(decode(data, given["encoding"]), exported, given["decimal"])
     with progress("Judging", len(results)) as advance:
         return judge_results(path, counted(results, advance), len(exported.cases), settings)

@@ -10,11 +10,10 @@ import click
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.verdict import Verdict
 from verified.choice.axiom import LuceFit, luce_fit
-from verified.cli.arguments import typed_case
+from verified.cli.arguments import decimal_option, encoding_option, typed_case
 from verified.cli.exact_text import exact_text
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
-from verified.cli.problems import DECIMAL_MARKS, decimal_option, encoding_option
 from verified.cli.solving import require_text, text_output_options
 from verified.files.menus import as_menu, read_menus, refuse_lookalikes
 from verified.files.report import Report
@@ -77,7 +76,7 @@ def _from_file(path: str, encoding: str, decimal: str | None) -> dict[str, Any]:
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     name = "standard input" if path == "-" else path
     with located(name):
-        contents = read_menus(decode(data, encoding), DECIMAL_MARKS.get(decimal or ""))
+        contents = read_menus(decode(data, encoding), decimal)
         if contents.cases[0].label is None or contents.cases[0].names is None:
             raise InputError("the table needs the columns 'menu' and 'name'")
     if contents.ignored:

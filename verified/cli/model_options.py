@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from verified.arithmetic.errors import InputError
-from verified.cli.arguments import option_group
+from verified.cli.arguments import decimal_option, encoding_option, option_group
 from verified.cli.messages import note, progress
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.estimates import Estimates, read_estimates
@@ -15,8 +15,6 @@ from verified.files.choices.saved_fit import read_fit
 from verified.files.choices.specification import Specification, parse_names
 from verified.files.choices.syntax import split_list
 from verified.files.text import decode, located
-
-_DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 def file_name(path: str) -> str:
@@ -37,10 +35,6 @@ class ModelOptions:
     weights: str | None
     decimal: str | None
     encoding: str
-
-    @property
-    def mark(self) -> str | None:
-        return _DECIMAL_MARKS[self.decimal] if self.decimal else None
 
     def text(self, path: str) -> str:
         data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
@@ -89,7 +83,7 @@ class ModelOptions:
                 note(message)
 
         with located(file_name(path)), progress("Reading", None):
-            return ChoiceTable(self.text(path), stated, warn, self.mark)
+            return ChoiceTable(self.text(path), stated, warn, self.decimal)
 
     def estimates(self, path: str, kind: str | None) -> tuple[Specification | None, Estimates]:
         """A saved fit, or a table of coefficients, which has no model."""
@@ -97,7 +91,7 @@ class ModelOptions:
             text = self.text(path)
             if text.lstrip().startswith("{"):
                 return read_fit(text, kind)
-            return None, read_estimates(text, note, kind, self.mark)
+            return None, read_estimates(text, note, kind, self.decimal)
 
 
 model_options = option_group(
@@ -149,10 +143,6 @@ model_options = option_group(
         "or available, if there is one.",
     ),
     click.option("--weights", "-w", metavar="FORMULA", help="Each case's weight. Default: 1."),
-    click.option(
-        "--decimal",
-        type=click.Choice(list(_DECIMAL_MARKS)),
-        help="The decimal mark of the tables, where their numbers do not show it.",
-    ),
-    click.option("--encoding", metavar="NAME", default="utf-8", help="Default: utf-8."),
+    decimal_option,
+    encoding_option,
 )

@@ -14,13 +14,17 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, compare, exact
 from verified.choice.scale import read_scale
 from verified.choice.softmax import Softmax
-from verified.cli.arguments import interval_ends, option_group, typed_case
+from verified.cli.arguments import (
+    decimal_option,
+    encoding_option,
+    interval_ends,
+    option_group,
+    typed_case,
+)
 from verified.cli.messages import note, progress
 from verified.files.cases import Case
 from verified.files.reading import read_cases
 from verified.files.text import listed, located
-
-DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 class Problem(NamedTuple):
@@ -96,7 +100,7 @@ class Source:
                 self.file,
                 data,
                 encoding=self.encoding,
-                decimal=DECIMAL_MARKS[self.decimal] if self.decimal else None,
+                decimal=self.decimal,
                 arrays=self.arrays,
             )
         if contents.ignored:
@@ -124,14 +128,6 @@ class Source:
             ) from None
 
 
-decimal_option = click.option(
-    "--decimal",
-    type=click.Choice(list(DECIMAL_MARKS)),
-    help="The decimal mark of a table, where its numbers do not show it.",
-)
-encoding_option = click.option(
-    "--encoding", metavar="NAME", default="utf-8", help="Of a text file. Default: utf-8."
-)
 source_options = option_group(
     "source",
     Source,

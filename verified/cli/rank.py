@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from verified.arithmetic.errors import InputError, quoted
+from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.messages import note, progress
 from verified.cli.model_output import opened, text_output_options
 from verified.cli.output import Output
@@ -55,8 +56,8 @@ def _result_labels(words: tuple[str, ...]) -> dict[str, str]:
     multiple=True,
     help="What a result means: a (the first player won), b, tie or skip.",
 )
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The table's decimal mark.")
-@click.option("--encoding", metavar="NAME", default="utf-8", help="Default: utf-8.")
+@decimal_option
+@encoding_option
 @text_output_options
 def command(
     file: str,
@@ -82,14 +83,14 @@ def command(
     from verified.cli.rank_report import Options, standings, write_standings  # loads numba
 
     asked = Options(**options)  # type: ignore[arg-type]
-    labels, mark = _result_labels(results), {"point": ".", "comma": ","}.get(decimal or "")
+    labels = _result_labels(results)
     name = "standard input" if file == "-" else file
     with opened(output, file) as stream:
         data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
         with located(name), progress("Reading", None):
             if data.startswith(b"PK\x03\x04"):
                 raise InputError("a workbook or archive is not read; save the table as CSV")
-            contents = read_ranking_file(decode(data, encoding), decimal=mark, results=labels)
+            contents = read_ranking_file(decode(data, encoding), decimal=decimal, results=labels)
         for remark in contents.notes:
             note(f"{name}: {remark}")
         with progress("Fitting", None):

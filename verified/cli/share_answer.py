@@ -39,7 +39,7 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
     saved, estimates = model.estimates(question.coefficients, question.errors)
     if question.covariance:
         with located(file_name(question.covariance)):
-            estimates = with_covariance(estimates, model.text(question.covariance), model.mark)
+            estimates = with_covariance(estimates, model.text(question.covariance), model.decimal)
     table = model.table(question.data, model.specification(saved))
     with located(file_name(question.data)):
         designs = {"baseline" if question.scenario else "share": (base := Design(table))}
