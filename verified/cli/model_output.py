@@ -6,11 +6,8 @@ from contextlib import AbstractContextManager, suppress
 from textwrap import fill
 from typing import BinaryIO
 
-import click
-
 from verified.arithmetic.errors import InputError
-from verified.cli.arguments import option_group
-from verified.cli.output import Output
+from verified.cli.output import Output, output_group
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report, table_text
 from verified.files.text import printable
@@ -67,24 +64,4 @@ def data_lines(table: ChoiceTable) -> list[str]:
     return [f"{title}: {text}" for title, text in parts.items() if text]
 
 
-text_output_options = option_group(
-    "output",
-    Output,
-    click.option(
-        "--digits",
-        "-d",
-        type=click.IntRange(1, FLOAT_DIGITS),
-        metavar="N",
-        help="Significant digits to print.",
-    ),
-    click.option(
-        "--format",
-        "-f",
-        "asked_format",
-        type=click.Choice(list(TEXT_FORMATS), case_sensitive=False),
-        help="Default: by the suffix of --output, or a table.",
-    ),
-    click.option(
-        "--output", "-o", "path", metavar="FILE", default="-", help="Write the result to FILE."
-    ),
-)
+text_output_options = output_group(FLOAT_DIGITS, "Significant digits to print.")

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,7 +13,7 @@ import click
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.limits import MAX_DIGITS
-from verified.cli.arguments import option_group
+from verified.cli.arguments import Callback, option_group
 from verified.cli.messages import counted, note, progress
 from verified.files.atomic import atomic_write
 from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report
@@ -88,25 +88,30 @@ def open_sparing(path: str, source: str | None) -> Iterator[BinaryIO]:
         yield stream
 
 
-output_options = option_group(
-    "output",
-    Output,
-    click.option(
-        "--digits",
-        "-d",
-        type=click.IntRange(1, MAX_DIGITS),
-        metavar="N",
-        help=f"Significant digits to compute and print. Default: print {TABLE_DIGITS} in a table, "
-        f"otherwise {FLOAT_DIGITS}.",
-    ),
-    click.option(
-        "--format",
-        "-f",
-        "asked_format",
-        type=click.Choice([*TEXT_FORMATS, "npz"], case_sensitive=False),
-        help="Default: by the suffix of --output, or a table.",
-    ),
-    click.option(
-        "--output", "-o", "path", metavar="FILE", default="-", help="Write the result to FILE."
-    ),
+def output_group(most_digits: int, digits_help: str, *more: str) -> Callable[[Callback], Callback]:
+    """The options that make an `Output`, for the text formats and any `more`."""
+    return option_group(
+        "output",
+        Output,
+        click.option(
+            "--digits", "-d", type=click.IntRange(1, most_digits), metavar="N", help=digits_help
+        ),
+        click.option(
+            "--format",
+            "-f",
+            "asked_format",
+            type=click.Choice([*TEXT_FORMATS, *more], case_sensitive=False),
+            help="Default: by the suffix of --output, or a table.",
+        ),
+        click.option(
+            "--output", "-o", "path", metavar="FILE", default="-", help="Write the result to FILE."
+        ),
+    )
+
+
+output_options = output_group(
+    MAX_DIGITS,
+    f"Significant digits to compute and print. Default: print {TABLE_DIGITS} in a table, "
+    f"otherwise {FLOAT_DIGITS}.",
+    "npz",
 )

@@ -1,34 +1,13 @@
 """What the commands that run the solver share."""
 
-import click
-
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.limits import MAX_DIGITS
 from verified.arithmetic.literal import Rational
-from verified.cli.arguments import option_group
-from verified.cli.output import Output
+from verified.cli.output import Output, output_group
 from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS
 
-text_output_options = option_group(
-    "output",
-    Output,
-    click.option(
-        "--digits",
-        "-d",
-        type=click.IntRange(1, MAX_DIGITS),
-        metavar="N",
-        help="Significant digits to print. Default: enough for the tolerance.",
-    ),
-    click.option(
-        "--format",
-        "-f",
-        "asked_format",
-        type=click.Choice(list(TEXT_FORMATS), case_sensitive=False),
-        help="Default: by the suffix of --output, or a table.",
-    ),
-    click.option(
-        "--output", "-o", "path", metavar="FILE", default="-", help="Write the result to FILE."
-    ),
+text_output_options = output_group(
+    MAX_DIGITS, "Significant digits to print. Default: enough for the tolerance."
 )
 
 
