@@ -82,3 +82,20 @@ def test_refusal_where_the_mode_cannot_be_reset(monkeypatch):
     for ask in (problem.bounds, problem.ranges, lambda: vf.Interval(1.0)):
         with pytest.raises(vf.FloatModeError, match="flushes subnormal"), mode("flush"):
             ask()
+
+
+@pytest.mark.parametrize(
+    ("load", "full_precision"),
+    [("import crlibm", False), ("vf.minimize(sum, [(0, 1)], arithmetic='pyinterval')", True)],
+)
+def test_crlibm_shortens_neither_our_long_doubles_nor_through_us_the_callers(load, full_precision):
+    code = f"""
+import numpy as np, verified as vf
+values = np.longdouble(2**60) + np.array([1, 0])
+{load}
+print(values[1] + 1 == values[0], format(vf.Softmax(values).ranges()[0], ".3"))
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
+    assert run.stdout == f"{full_precision} [0.731, 0.732]\n", run.stderr

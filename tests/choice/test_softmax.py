@@ -150,7 +150,8 @@ def test_results_are_immutable_and_can_be_pickled():
 def test_names_load_lazily():
     code = (
         "import sys, verified as vf; assert 'numpy' not in sys.modules;"
-        "[getattr(vf, name) for name in vf.__all__]; vf.Softmax([0, 1]).ranges();"
-        "assert 'numba' not in sys.modules"
+        "vf.Softmax([0, 1]).ranges(); vf.certify, vf.minimize, vf.luce_ranges;"
+        "assert not {'numba', 'scipy', 'hypothesis', 'dask', 'matplotlib'} & set(sys.modules);"
+        "[getattr(vf, name) for name in vf.__all__]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -21,7 +21,7 @@ import gmpy2
 
 from verified.arithmetic.directed import Arithmetic, End
 from verified.arithmetic.errors import InputError
-from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.float_mode import in_default_mode, mode_restored
 from verified.arithmetic.mpfr import float_down, float_up, from_float
 
 INSTALL = (
@@ -112,8 +112,9 @@ def checked_arithmetic(fpu: Any, crlibm: Any) -> Arithmetic:
 def pyinterval_arithmetic() -> Arithmetic:
     """Interval arithmetic on floats. Use it only in the default floating-point mode."""
     try:
-        import crlibm
-        from interval import fpu
+        with mode_restored():  # or CRlibm would leave the caller's long doubles at 53 bits
+            import crlibm
+            from interval import fpu
     except ImportError:
         raise UnavailableError(f"pyinterval is not installed; to install it: {INSTALL}") from None
     return checked_arithmetic(fpu, crlibm)
