@@ -6,7 +6,6 @@ import json
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from fractions import Fraction
 from math import inf
 from pathlib import Path
@@ -18,24 +17,11 @@ from hypothesis import strategies as st
 
 from oracle import ball, precision
 from verified import check
-from verified.check import DOWN, UP, Arithmetic, Corner, Refused, echo, read, verify
+from verified.check import Arithmetic, Corner, Interval, Refused, echo, read, verify
 
 FIXTURE = Path(__file__).parent / "data" / "certificate-1.json"
 TEXT = FIXTURE.read_text()
 BITS = 11_000
-
-
-@given(st.fractions(-3, 3, max_denominator=1000), st.integers(-60, 8), st.integers(1, 300))
-@example(Fraction(1), 8, 1)
-@example(Fraction(-2, 3), 7, 3000)
-def test_exp_encloses(x, exponent, digits):
-    k, a = Fraction(10) ** exponent, Arithmetic(digits)
-    lower, upper = (arb_of(a.exp(k, x, way)) for way in (DOWN, UP))
-    with precision(BITS):
-        truth = ball(k * x).exp()
-        assert not lower > truth
-        assert not upper < truth
-        assert abs(k * x) > 10**7 or upper - lower < truth * arb(10) ** -(digits + 15)
 
 
 def arb_of(x):
@@ -43,42 +29,63 @@ def arb_of(x):
         return arb(str(x).replace("Infinity", "inf"))
 
 
-def test_exp_bounds_the_rest_of_its_series():
+def encloses(interval, truth):
+    return not arb_of(interval.low) > truth and not arb_of(interval.high) < truth
+
+
+def rough(digits=4):
     a = Arithmetic(1)
-    a.terms = range(2, 0, -1)
-    assert arb_of(a.exp(1, Fraction(1), DOWN)) < arb(1).exp() < arb_of(a.exp(1, Fraction(1), UP))
+    a.down.prec = a.up.prec = digits
+    return a
 
 
-def each_step_rough(run):
-    """Call `run(arithmetic)` once for each step in the checker, with that step alone at 8 digits.
-
-    No slack from other roundings then hides one that goes the wrong way.
-    """
-    steps, seen = {}, Counter()
-
-    class Context:
-        def __init__(self, fine, chosen):
-            self.fine, self.rough, self.chosen = fine, fine.copy(), chosen
-            self.rough.prec = 8
-
-        def __getattr__(self, name):
-            frames = sys._getframe(1), sys._getframe(2)
-            step = self.fine.rounding, *((frame.f_code, frame.f_lasti) for frame in frames)
-            seen[step] += 1
-            step = step, seen[step] % 2  # W and M take turns at the same line
-            steps[step] = None
-            return getattr(self.rough if step == self.chosen else self.fine, name)
-
-    def arithmetic(chosen):
-        seen.clear()
+def each_operation_rough():
+    """Arithmetics in which no slack from other operations hides a wrong end of one's result."""
+    for name in ("number", "add", "multiply", "inverse", "exp"):
         a = Arithmetic(1)
-        a.to = [Context(to, chosen) for to in a.to]
-        return a
+        setattr(a, name, getattr(rough(8), name))
+        yield a
 
-    run(arithmetic(None))
-    assert len(steps) > 20
-    for step in list(steps):
-        run(arithmetic(step))
+
+ENDS = st.decimals(-9, 9, places=6)
+INTERVALS = st.tuples(ENDS, ENDS).map(lambda ends: Interval(*sorted(ends)))
+
+
+@given(INTERVALS, INTERVALS, st.fractions())
+def test_the_operations_enclose(x, y, z):
+    a, big = rough(), Interval(*sorted(1 + abs(end) for end in x))
+    pairs = [(Fraction(p), Fraction(q)) for p in x for q in y]
+    for found, truths in [
+        (a.number(z), [z]),
+        (a.number(str(z)), [z]),
+        (a.add(x, y), [p + q for p, q in pairs]),
+        (a.multiply(x, y), [p * q for p, q in pairs]),
+        (a.inverse(big), [1 / Fraction(end) for end in big]),
+    ]:
+        assert Fraction(found.low) <= min(truths) <= max(truths) <= Fraction(found.high)
+
+
+@given(st.fractions(-3, 3, max_denominator=1000), st.integers(-60, 8), st.integers(1, 300))
+@example(Fraction(1), 8, 1)
+@example(Fraction(10**7 + 1), 0, 1)
+@example(Fraction(9, 10), 7, 1)
+@example(Fraction(-2, 3), 7, 3000)
+def test_exp_encloses(x, exponent, digits):
+    k = Fraction(10) ** exponent
+    found = Arithmetic(digits).exp(k, x)
+    with precision(BITS):
+        truth = ball(k * x).exp()
+        assert all(encloses(a.exp(k, x), truth) for a in each_operation_rough())
+        assert encloses(found, truth)
+        width = arb_of(found.high) - arb_of(found.low)
+        assert abs(k * x) > 10**7 or width < truth * arb(10) ** -(digits + 15)
+
+
+@pytest.mark.parametrize("x", [Fraction(1, 100), Fraction(99, 100), Fraction(40)])
+def test_exp_bounds_the_rest_of_its_series(x):
+    a = Arithmetic(1)
+    a.terms = 1
+    assert encloses(a.exp(1, x), ball(x).exp())
 
 
 @pytest.mark.parametrize(
@@ -93,13 +100,12 @@ def test_each_rounding_of_the_odds_and_their_tangent(top, scales):
         slope = sum(ball(d) * ball(t * d).exp() for d in utilities[1:])
         tangent = min(odds + slope * ball(k - t) for k in (start, stop))
         assert tangent > 1
-
-    def run(a):
+    for a in each_operation_rough():
         corner = Corner(utilities, utilities, a)
-        assert arb_of(corner.odds(0, t, DOWN)) < odds < arb_of(corner.odds(0, t, UP))
-        assert arb_of(corner.least_odds(0, start, stop, t)) < tangent
-
-    each_step_rough(run)
+        least = corner.least_odds(0, start, stop, t)
+        assert encloses(corner.odds(0, t), odds)
+        assert encloses(least, odds)
+        assert encloses(least, tangent)
 
 
 @pytest.mark.parametrize("key", ["lower", "at_most", "at_least", "upper", "tightness"])
@@ -122,8 +128,8 @@ def test_each_rounding_of_a_claim(monkeypatch, key, false):
     claim["max"] = {"k": "1", "at_least": str(x["at_least"])}
     problem = {"lower": ["0", "2/3"], "upper": ["0", "2/3"], "k": ["1", "1"]}
 
-    def run(a):
-        monkeypatch.setattr(check, "Arithmetic", lambda digits: a)
+    for a in each_operation_rough():
+        monkeypatch.setattr(check, "Arithmetic", lambda digits, a=a: a)
         cause = "proved"
         try:
             check.prove({"problem": problem, "digits": 1, "claims": [claim]}, 1)
@@ -131,14 +137,60 @@ def test_each_rounding_of_a_claim(monkeypatch, key, false):
             cause = refusal.args[0]
         assert key in cause if false else "is false" not in cause
 
-    each_step_rough(run)
-
 
 def test_the_tangent_holds_up_to_an_infinite_k():
     utilities = [Fraction(0), Fraction(1), *[Fraction(-1)] * 50]  # least odds: 2 sqrt(50)
     corner = Corner(utilities, utilities, Arithmetic(5))
-    floors = [corner.least_odds(0, 0, inf, Fraction(t, 100)) for t in range(0, 900, 15)]
+    floors = [corner.least_odds(0, 0, inf, Fraction(t, 100)).low for t in range(0, 900, 15)]
     assert 13.5 < max(floors) < 2 * 50**0.5
+
+
+def by_hand(lower, upper, k, least, greatest):
+    """A claim on class 0. `least` and `greatest` are each a witness's k and the value there."""
+    (k_min, low), (k_max, high) = least.split(), greatest.split()
+    claim = {"class": 0, "lower": low, "upper": high}
+    claim |= {"min": {"k": k_min, "at_most": low}, "max": {"k": k_max, "at_least": high}}
+    problem = {"lower": lower.split(), "upper": upper.split(), "k": k.split()}
+    return json.dumps(json.loads(TEXT) | {"problem": problem, "claims": [claim]})
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "k", "least", "greatest"),
+    [
+        ("-inf", "inf", "0 inf", "0 1", "inf 1"),
+        ("-inf 0", "-inf 0", "0 0", "0 -0", "0 0/7"),
+        ("-inf -inf", "-inf 0", "0 1", "0 0", "1 0"),
+        ("-inf -inf", "0 -inf", "0 1", "0 1", "1 1"),
+        ("-inf 0 -inf", "inf 5 -inf", "-0 0e9", "0 1/2", "0 0.5"),
+        ("0 0 -inf", "0 0 inf", "0 1", "0 0", "0 1/2"),
+        ("1 1.0 2/2 1E+0 0", "1 1 1 1 1/2", "inf inf", "inf 1/4", "inf 25e-2"),
+        ("1 0", "1 0", "0 inf", "0 1/2", "inf 1"),
+        ("0 1", "0 1", "0 inf", "inf 0", "0 1/2"),
+        (f"1{'0' * 5000}/1 1e5000", "1e5000 1e5000", "1 2", "2 1/2", "1 1/2"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_only_the_true_value_of_a_limit_passes(lower, upper, k, least, greatest):
+    assert verify(by_hand(lower, upper, k, least, greatest))
+    for value in ("0", "1/5", "1/4", "1/2", "1"):
+        for side in (0, 1):
+            wrong = [least, greatest]
+            witness, truth = wrong[side].split()
+            wrong[side] = f"{witness} {value}"
+            if Fraction(value) != Fraction(truth):
+                with pytest.raises(Refused):
+                    verify(by_hand(lower, upper, k, *wrong))
+
+
+def test_the_echo_claims_no_more_than_was_proved():
+    """At k = 0 itself p is 1/3; and 0 and 1e-10000 do not agree to any digits."""
+    shown = echo(verify(by_hand("0 0 -inf", "0 0 inf", "0 1", "0 0", "0 1/2")))
+    assert shown.splitlines()[-4:] == [
+        "Proved for 1 of 3 classes, tight to 17 digits or 1e-9999:",
+        "  p[0] in [0, 1/2]",
+        "    infimum <= 0, at or towards k = 0",
+        "    supremum >= 1/2, at or towards k = 0",
+    ]
 
 
 def changed(old, new):
@@ -182,6 +234,9 @@ MALFORMED = [
     (changed('"1/3"', '"-1"'), "class 0: the lower end"),
     (changed('["1e-7"', '["-1"'), "k must have"),
     (changed('["1e-7", ', "["), "pair"),
+    (by_hand("0", "0", "2 1", "1 1", "1 1"), "k must have"),
+    (by_hand("inf", "inf", "1 1", "1 1", "1 1"), "the lower end is inf"),
+    (by_hand("-inf", "-inf", "1 1", "1 0", "1 0"), "no class is available"),
 ]
 UNPROVED = [
     (changed(": 17", ": 25"), "tightness to 25 digits is false"),
@@ -192,6 +247,10 @@ UNPROVED = [
     (with_claims([FIRST | {"upper": "0.999"}]), "the upper bound is false"),
     (changed('{"k": "1e-7"', '{"k": "0"'), "no end"),
     (changed('"0.5364', '"-0.5364'), "outside"),
+    (by_hand("0 1", "0 1", "0 inf", "inf 0", "inf 0"), "cannot be confirmed from k = inf"),
+    (by_hand("0 1", "0 1", "0 inf", "0 1/2", "0 1/2"), "the lower bound is false"),
+    (by_hand("1 0", "1 0", "0 inf", "inf 1", "inf 1"), "the lower bound is false"),
+    (by_hand("1 0", "1 0", "0 1", "0 1/2", "inf 1"), "outside"),
     (changed('"0.5364', '"0.5365'), "the upper bound cannot be confirmed"),
 ]
 

@@ -6,14 +6,13 @@ be confirmed, and 2 if the file is no certificate or is past a limit.
 Class i has probability p = 1 / (1 + S), with the odds S(k) = sum of exp(k (u_j - u_i)) over its
 rivals j. So p is least where u_i is at its lower end and the rivals are at their upper ends, and
 greatest at the opposite corner. At a corner S is convex in k: it is greatest at an end of k's
-interval, and lies above its tangents. Differences are exact fractions. Everything else is a
-decimal + - * or /, rounded in the direction that makes a claim harder to prove.
+interval, and lies above its tangents. Differences are exact; the rest is interval arithmetic.
 """
 
 import json
 import re
 import sys
-from collections import Counter
+from collections import Counter, namedtuple
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal, InvalidOperation
 from fractions import Fraction
 from functools import lru_cache
@@ -25,11 +24,11 @@ FORMAT = "verified-certificate/1"
 MAX_DIGITS, MAX_EXPONENT, MAX_LENGTH, MAX_WORK = 100_000, 10_000, 250_000, 1_000_000
 NEGLIGIBLE = Decimal("1e-9999")  # a bound this small is tight enough
 NUMBER = re.compile(r"-?(?:inf|[0-9]+/0*[1-9][0-9]*|[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?([0-9]+))?)")
-ZERO, ONE, INFINITY = Decimal(0), Decimal(1), Decimal("inf")
-DOWN, UP = 0, 1  # 1 - way is the other way
 
 Number = Any  # a Fraction, or one of the floats inf and -inf
 Document = dict[str, Any]
+Interval = namedtuple("Interval", "low high")  # of Decimals
+ZERO, ONE, INFINITY = (Interval(Decimal(x), Decimal(x)) for x in ("0", "1", "inf"))
 
 
 class Refused(ValueError):
@@ -46,10 +45,9 @@ def shown(value: Any) -> str:
 
 
 def unique(pairs: list[tuple[str, Any]]) -> Document:
-    if len(found := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise Refused(f"the key {shown(key)} is duplicated", 2)
-    return found
+    for key, count in Counter(key for key, _ in pairs).items():
+        require(count == 1, f"the key {shown(key)} is duplicated")
+    return dict(pairs)
 
 
 def fields(value: Any, what: str, *keys: str) -> list[Any]:
@@ -60,12 +58,11 @@ def fields(value: Any, what: str, *keys: str) -> list[Any]:
 
 def size(text: Any) -> int:
     """Check a number's form, and return about how many digits it has when written out."""
-    match = NUMBER.fullmatch(text) if isinstance(text, str) else None
-    if not match:
+    if not (isinstance(text, str) and (match := NUMBER.fullmatch(text))):
         raise Refused(f"{shown(text)} is no string with a decimal, a fraction or an infinity", 2)
-    if len(text) > MAX_LENGTH or Decimal(match[1] or 0) > MAX_EXPONENT:
+    if len(text) > MAX_LENGTH or (exponent := Decimal(match[1] or 0)) > MAX_EXPONENT:
         raise Refused(f"{shown(text)} has too many digits or too large an exponent", 2)
-    return len(text) + int(Decimal(match[1] or 0))
+    return len(text) + int(exponent)
 
 
 def read(data: bytes | str, limit: bool = True) -> Document:
@@ -78,15 +75,16 @@ def read(data: bytes | str, limit: bool = True) -> Document:
     require(isinstance(top, dict) and "format" in top, "this is no certificate: it has no format")
     require(top["format"] == FORMAT, f"unknown format {shown(top['format'])}; this reads {FORMAT}")
     _, problem, digits, claims = fields(top, "the file", "format", "problem", "digits", "claims")
-    named = ["names"] if isinstance(problem, dict) and "names" in problem else []
-    lower, upper, k, *names = lists = fields(problem, "problem", "lower", "upper", "k", *named)
-    require(all(isinstance(x, list) for x in lists), "each entry of problem must be a list")
-    require(len(k) == 2, "k must be a pair")
-    require(all(len(x) == len(lower) for x in (upper, *names)), "the lists have unequal lengths")
-    require(all(isinstance(name, str) for x in names for name in x), "a name must be a string")
     require(type(digits) is int and 0 < digits <= MAX_DIGITS, "digits must be an int, 1 to 100000")
-    require(isinstance(claims, list) and claims, "claims must be a list that is not empty")
+    optional = ["names"] if isinstance(problem, dict) and "names" in problem else []
+    lower, upper, k, *_ = fields(problem, "problem", "lower", "upper", "k", *optional)
+    require(all(type(x) is list for x in problem.values()), "each entry of problem must be a list")
+    names = problem.get("names", [""] * len(lower))
+    require(len(lower) == len(upper) == len(names), "the lists have unequal lengths")
+    require(all(type(name) is str for name in names), "a name must be a string")
+    require(len(k) == 2, "k must be a pair")
     longest = max(map(size, lower + upper + k))
+    require(isinstance(claims, list) and claims, "claims must be a list that is not empty")
     for claim in claims:
         i, *ends, low, high = fields(claim, "a claim", "class", "lower", "upper", "min", "max")
         require(type(i) is int and 0 <= i < len(lower), "a claim's class must be a class's index")
@@ -94,6 +92,7 @@ def read(data: bytes | str, limit: bool = True) -> Document:
         k_min, _, k_max, *_ = map(size, texts)
         longest = max(longest, k_min, k_max)
     require(len({claim["class"] for claim in claims}) == len(claims), "a class is claimed twice")
+
     terms = len(lower) * len({*k, *(claim["max"]["k"] for claim in claims)})
     work = terms * ((digits + 100) ** 2 // 10_000 + longest**2 // 100_000)
     cause = f"checking takes {work} units of work, over the limit of {MAX_WORK}; give --no-limit"
@@ -102,103 +101,112 @@ def read(data: bytes | str, limit: bool = True) -> Document:
 
 
 def exact(text: str) -> Number:
-    if "/" in text:
-        return Fraction(*(int(Decimal(part)) for part in text.split("/")))
-    return float(text) if text.endswith("inf") else Fraction(Decimal(text))
+    parts = map(Decimal, text.split("/"))  # int() refuses a long string
+    return float(text) if text.endswith("inf") else Fraction(*map(Fraction, parts))
 
 
 class Arithmetic:
-    """Each method returns a lower bound if `way` is DOWN, and an upper bound if it is UP."""
+    """Decimal intervals. Each result contains the exact ones for all members of the operands."""
 
     def __init__(self, digits: int) -> None:
         precision = digits + 30 + isqrt(digits)
-        ways = ROUND_FLOOR, ROUND_CEILING
-        self.to = [Context(precision, r, -(10**8), 10**8, traps=[InvalidOperation]) for r in ways]
-        bits = precision * 10 // 3
-        self.halvings = isqrt(bits)  # each term of exp's series then gains that many bits
-        self.terms = range(bits // self.halvings, 0, -1)
+        self.down = Context(precision, ROUND_FLOOR, -(10**8), 10**8, traps=[InvalidOperation])
+        self.up = Context(precision, ROUND_CEILING, -(10**8), 10**8, traps=[InvalidOperation])
+        self.terms = isqrt(precision * 10 // 3) + 1  # of exp's series; each gains as many bits
 
-    def rounded(self, x: Number, way: int) -> Decimal:
-        return self.to[way].divide(x.numerator, x.denominator)
+    def number(self, x: Number | str) -> Interval:
+        parts = f"{x}/1".split("/") if isinstance(x, str) else x.as_integer_ratio()
+        above, below = Decimal(parts[0]), Decimal(parts[1])
+        return Interval(self.down.divide(above, below), self.up.divide(above, below))
 
-    def exp(self, k: Number, x: Number, way: int) -> Decimal:
+    def add(self, x: Interval, y: Interval) -> Interval:
+        return Interval(self.down.add(x.low, y.low), self.up.add(x.high, y.high))
+
+    def multiply(self, x: Interval, y: Interval) -> Interval:
+        low = min([self.down.multiply(p, q) for p in x for q in y])
+        return Interval(low, max([self.up.multiply(p, q) for p in x for q in y]))
+
+    def inverse(self, x: Interval) -> Interval:  # of x >= 1
+        return Interval(self.down.divide(1, x.high), self.up.divide(1, x.low))
+
+    def exp(self, k: Number, x: Number) -> Interval:
         """exp(k x), or its limit for k = inf. Decimal.exp cannot round in a given direction."""
-        if not x or not k:
+        if k == 0 or x == 0:
             return ONE
-        if k == inf:
-            return INFINITY if x > 0 else ZERO
         if x < 0:
-            return self.to[way].divide(ONE, self.exp(k, -x, 1 - way))
-        to, y = self.to[way], self.rounded(k * x, way)
-        if y > 10**7:
-            return INFINITY if way == UP else Decimal("1e4000000")  # 10**0.4 < e
-        halvings = self.halvings + int(y).bit_length()
-        r = to.divide(y, 2**halvings)
-        # exp(r) = 1 + r (1 + r/2 (1 + ... r/n T)), where 1 <= T <= exp(r) <= 2 since r <= 1/2.
-        value = Decimal(2 if way == UP else 1)
-        for n in self.terms:
-            value = to.fma(to.divide(r, n), value, ONE)
+            return self.inverse(self.exp(k, -x))
+        if k == inf:
+            return INFINITY
+        if (y := self.number(k * x)).low > 10**7:
+            return Interval(Decimal("1e4000000"), INFINITY.high)  # 10**0.4 < e
+        return Interval(self.series(y.low, self.down, 1), self.series(y.high, self.up, 2))
+
+    def series(self, y: Decimal, to: Context, tail: int) -> Decimal:
+        """Bound exp(y) for y >= 0: halve it down to some r <= 1/2, and square exp(r) as often."""
+        halvings = int(y).bit_length() + self.terms
+        r, value = to.divide(y, 2**halvings), Decimal(tail)
+        # exp(r) = 1 + r (1 + r/2 (1 + ... r/n tail)), where 1 <= tail <= exp(r) <= 2.
+        for n in range(self.terms, 0, -1):
+            value = to.fma(to.divide(r, n), value, 1)
         for _ in range(halvings):
             value = to.multiply(value, value)
         return value
 
+    def sums_without_each(self, terms: list[Interval]) -> list[Interval]:
+        before = accumulate(terms[:-1], self.add, initial=ZERO)
+        after = list(accumulate(reversed(terms[1:]), self.add, initial=ZERO))
+        return list(map(self.add, before, reversed(after)))
+
 
 class Corner:
-    """Bounds on the odds against each class i at own[i], with each rival j at rivals[j]."""
+    """The odds against each class i at own[i], with each rival j at rivals[j].
 
-    def __init__(self, own: list[Number], rivals: list[Number], arithmetic: Arithmetic) -> None:
-        self.own, self.rivals, self.arithmetic = own, rivals, arithmetic
+    Let d = rivals[j] - top, where top is the strongest rival, and W and M be the sums of exp(k d)
+    and of d exp(k d). Then S(k) = exp(k gap) W, and S'(k) = exp(k gap) (gap W + M).
+    """
+
+    def __init__(self, own: list[Number], rivals: list[Number], a: Arithmetic) -> None:
+        self.own, self.rivals, self.a = own, rivals, a
         self.leader = rivals.index(max(rivals))
         self.others = [-inf if j == self.leader else x for j, x in enumerate(rivals)]
-        self.tops = rivals[self.leader], max(self.others)
-        self.sums = lru_cache(16)(self.all_sums)
+        self.first, self.second = max(rivals), max(self.others)
+        self.sums = lru_cache(8)(self.all_sums)
 
-    def all_sums(self, k: Number, leads: bool, way: int) -> list[list[Decimal]]:
-        """W and M for each i: the sums over its rivals of exp(-k lag) and of lag exp(-k lag).
-
-        A lag is the distance below the strongest rival: the runner-up for the class that leads.
-        """
-        a, to, top = self.arithmetic, self.arithmetic.to[way], self.tops[leads]
-        lags = [None if x == -inf else top - x for x in (self.others if leads else self.rivals)]
-        w = [ZERO if lag is None else a.exp(k, -lag, way) for lag in lags]
-        m = [to.multiply(x, a.rounded(lag or 0, way)) for x, lag in zip(w, lags, strict=True)]
-        before = [accumulate(terms, to.add, initial=ZERO) for terms in (w, m)]
-        after = [[*accumulate(terms[::-1], to.add, initial=ZERO)][-2::-1] for terms in (w, m)]
-        return [list(map(to.add, x, y)) for x, y in zip(before, after, strict=True)]
+    def all_sums(self, k: Number, leads: bool) -> list[tuple[Interval, Interval]]:
+        """W and M by class: for the leader, or else for the rest, who all have the same top."""
+        a, top = self.a, self.second if leads else self.first
+        ds = [None if x == -inf else x - top for x in (self.others if leads else self.rivals)]
+        w = [ZERO if d is None else a.exp(k, d) for d in ds]
+        m = [a.multiply(a.number(d), x) if d else ZERO for d, x in zip(ds, w, strict=True)]
+        return list(zip(a.sums_without_each(w), a.sums_without_each(m), strict=True))
 
     def gap(self, i: int) -> Number:
         """How far the strongest rival is above class i."""
-        own, top = self.own[i], self.tops[i == self.leader]
+        own, top = self.own[i], self.second if i == self.leader else self.first
         if own == self.rivals[i] == -inf:  # masked
             return inf
         if top == -inf or own == inf:
             return -inf
         return inf if top == inf or own == -inf else top - own
 
-    def odds(self, i: int, k: Number, way: int) -> Decimal:
-        """S(k) = exp(k gap) W, where W >= 1."""
-        a, gap = self.arithmetic, self.gap(i)
-        if gap in (inf, -inf):
+    def odds(self, i: int, k: Number) -> Interval:
+        if (gap := self.gap(i)) in (inf, -inf):
             return INFINITY if gap > 0 else ZERO
-        return a.to[way].multiply(a.exp(k, gap, way), self.sums(k, i == self.leader, way)[0][i])
+        w, _ = self.sums(k, i == self.leader)[i]
+        return self.a.multiply(self.a.exp(k, gap), w)
 
-    def least_odds(self, i: int, start: Number, stop: Number, t: Number) -> Decimal:
-        """A lower bound on S over [start, stop], from the tangent at its member t."""
-        a, gap, (down, up) = self.arithmetic, self.gap(i), self.arithmetic.to
-        if not 0 < gap < inf:  # S does not rise
-            return self.odds(i, stop, DOWN)
-        if t == inf:
-            return ZERO
+    def least_odds(self, i: int, start: Number, stop: Number, t: Number) -> Interval:
+        """The least S over [start, stop] is between S(t) and the least of the tangent at t."""
+        a, gap = self.a, self.gap(i)
+        if start == stop or not 0 < gap < inf:  # S does not rise
+            return self.odds(i, stop)
+        require(t != inf, f"class {i}: the upper bound cannot be confirmed from k = inf", 1)
         # From k = log(n) / gap on, one term alone exceeds S(0), so the convex S rises.
         stop = min(stop, max(t, len(self.own).bit_length() / gap))
-        w, m = ([self.sums(t, i == self.leader, way)[p][i] for way in (DOWN, UP)] for p in (0, 1))
-        # S'(t) = exp(t gap) (gap W - M). The tangent falls to the left or to the right.
-        rise = up.subtract(up.multiply(a.rounded(gap, UP), w[UP]), m[DOWN])
-        fall = up.subtract(m[UP], down.multiply(a.rounded(gap, DOWN), w[DOWN]))
-        left = up.multiply(max(rise, ZERO), a.rounded(t - start, UP))
-        right = up.multiply(max(fall, ZERO), a.rounded(stop - t, UP))
-        floor = max(down.subtract(w[DOWN], max(left, right)), ZERO)
-        return down.multiply(a.exp(t, gap, DOWN), floor)
+        w, m = self.sums(t, i == self.leader)[i]
+        slope = a.add(a.multiply(a.number(gap), w), m)
+        floor = min(a.add(w, a.multiply(slope, a.number(k - t))).low for k in (start, stop))
+        return Interval(a.down.multiply(a.exp(t, gap).low, max(floor, 0)), self.odds(i, t).high)
 
 
 def prove(certificate: Document, digits: int) -> None:
@@ -211,39 +219,31 @@ def prove(certificate: Document, digits: int) -> None:
     require(max(upper) != -inf, "no class is available")
     if stop == 0:  # no utility matters
         lower = upper = [-inf if x == -inf else Fraction(0) for x in upper]
-    a, slack = Arithmetic(digits), Decimal(f"1e-{claimed}")
+    a = Arithmetic(digits)
     worst, best = Corner(lower, upper, a), Corner(upper, lower, a)
+    slack = a.add(ONE, a.number(f"1e-{claimed}"))
 
-    def probability(least: Decimal, most: Decimal) -> list[Decimal]:
-        down, up = a.to
-        return [down.divide(ONE, up.add(ONE, most)), up.divide(ONE, down.add(ONE, least))]
+    def probability(odds: Interval) -> Interval:
+        return a.inverse(a.add(ONE, odds))
 
-    def number(text: str) -> list[Decimal]:
-        return [to.divide(*map(Decimal, f"{text}/1".split("/")[:2])) for to in a.to]
+    def ordered(x: Interval, y: Interval, what: str) -> None:
+        require(x.low <= y.high, f"class {i}: {what} is false", 1)
+        require(x.high <= y.low or digits < claimed, f"class {i}: {what} cannot be confirmed", 1)
 
-    def ordered(x: list[Decimal], y: list[Decimal], what: str) -> None:
-        require(x[DOWN] <= y[UP], f"class {i}: {what} is false", 1)
-        require(x[UP] <= y[DOWN] or digits < claimed, f"class {i}: {what} cannot be confirmed", 1)
-
-    for claim in sorted(certificate["claims"], key=lambda claim: claim["max"]["k"]):
-        i, k_min, t = claim["class"], exact(claim["min"]["k"]), exact(claim["max"]["k"])
+    for claim in sorted(certificate["claims"], key=lambda c: c["max"]["k"]):  # to share the sums
+        i, k_min, k_max = claim["class"], exact(claim["min"]["k"]), exact(claim["max"]["k"])
         require(k_min in (start, stop), f"class {i}: the k of min is no end of k's interval", 1)
-        require(start <= t <= stop, f"class {i}: the k of max is outside k's interval", 1)
-        low, at_most = number(claim["lower"]), number(claim["min"]["at_most"])
-        at_least, high = number(claim["max"]["at_least"]), number(claim["upper"])
+        require(start <= k_max <= stop, f"class {i}: the k of max is outside k's interval", 1)
+        low, at_most = a.number(claim["lower"]), a.number(claim["min"]["at_most"])
+        at_least, high = a.number(claim["max"]["at_least"]), a.number(claim["upper"])
         for k in sorted({start, stop}):
-            p = probability(worst.odds(i, k, DOWN), worst.odds(i, k, UP))
-            ordered(low, p, "the lower bound")
-            if k == k_min:
-                ordered(p, at_most, "at_most")
-        least, most = best.odds(i, t, DOWN), best.odds(i, t, UP)
-        floor = least if start == stop else best.least_odds(i, start, stop, t)
-        ordered(probability(floor, most), high, "the upper bound")
-        ordered(at_least, probability(least, most), "at_least")
+            ordered(low, probability(worst.odds(i, k)), "the lower bound")
+        ordered(probability(best.least_odds(i, start, stop, k_max)), high, "the upper bound")
+        ordered(probability(worst.odds(i, k_min)), at_most, "at_most")
+        ordered(at_least, probability(best.odds(i, k_max)), "at_least")
         for x, y in ((low, at_most), (at_least, high)):
-            if x[DOWN] < 0 or y[UP] > NEGLIGIBLE:
-                reach = [a.to[way].fma(x[way], slack, x[way]) for way in (DOWN, UP)]
-                ordered(y, reach, f"tightness to {claimed} digits")
+            if x.low < 0 or y.high > NEGLIGIBLE:
+                ordered(y, a.multiply(x, slack), f"tightness to {claimed} digits")
 
 
 def verify(data: bytes | str, limit: bool = True) -> Document:
@@ -261,11 +261,11 @@ def echo(certificate: Document) -> str:
     for i, (low, high) in enumerate(zip(problem["lower"], problem["upper"], strict=True)):
         name = f", named {problem['names'][i]!a}" if "names" in problem else ""
         lines.append(f"  u[{i}] in [{low}, {high}]{name}")
-    lines.append(f"Proved for {len(claims)} of {i + 1} classes, and tight to {digits} digits:")
+    lines += [f"Proved for {len(claims)} of {i + 1} classes, tight to {digits} digits or 1e-9999:"]
     for claim in claims:
         lines.append("  p[{class}] in [{lower}, {upper}]".format_map(claim))
-        lines.append("    reaches {at_most} or less at k = {k}".format_map(claim["min"]))
-        lines.append("    reaches {at_least} or more at k = {k}".format_map(claim["max"]))
+        lines.append("    infimum <= {at_most}, at or towards k = {k}".format_map(claim["min"]))
+        lines.append("    supremum >= {at_least}, at or towards k = {k}".format_map(claim["max"]))
     return "\n".join(lines)
 
 

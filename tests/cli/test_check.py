@@ -31,7 +31,7 @@ def test_the_printed_bounds_follow_from_the_certificate(bounds, digits):
         assert 0 <= Fraction(row["upper"]) - Fraction(claim["upper"]) < 10 ** (2 - digits)
     result = check("out.json")
     assert result.exit_code == 0
-    assert f"3 of 4 classes, and tight to {digits} digits" in result.stdout
+    assert f"3 of 4 classes, tight to {digits} digits" in result.stdout
 
 
 def test_a_row_that_the_kernel_ranks(bounds):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any
 
 import gmpy2
 from gmpy2 import mpq, mpz
@@ -18,12 +18,12 @@ from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import bits_for, whole_number
 from verified.arithmetic.mpfr import mpfr_arithmetic
 from verified.arithmetic.printing import text_down, text_up
-from verified.check import DOWN, FORMAT, MAX_DIGITS, MAX_EXPONENT, MAX_LENGTH, UP
+from verified.check import FORMAT, MAX_DIGITS, MAX_EXPONENT, MAX_LENGTH, Document
 from verified.choice.ranges import row_ranges
 from verified.choice.scale import Scale
 from verified.choice.softmax import Classes, Softmax
 
-Document: TypeAlias = dict[str, Any]
+DOWN, UP = 0, 1  # also the ends of a pair
 
 # Digits beyond those claimed. A bound is written with _WRITTEN more, and stands off from the true
 # value by at least a relative 10**-(digits + _WRITTEN). That margin is what lets a checker succeed:

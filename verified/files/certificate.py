@@ -3,8 +3,9 @@
 from os import PathLike
 from pathlib import Path
 
+from verified.check import Document
 from verified.choice.softmax import Classes, Softmax
-from verified.evidence.certificate import Document, as_bytes, certificate_for
+from verified.evidence.certificate import as_bytes, certificate_for
 from verified.files.atomic import atomic_write
 
 
