@@ -46,6 +46,11 @@ def test_a_file_target_and_its_reproduction(audit):
     assert done.stderr.splitlines()[-1].startswith("AssertionError")
 
 
+def test_plain_mpmath_iv_does_not_enclose(audit):
+    result = audit("paper.py:in_mpmath_iv_clipped --kind bounds --no-infinities --cases 0", 1)
+    assert "p[3] <= 0.25000000000017053" in result.stdout
+
+
 def test_k_goes_by_position_or_by_keyword(audit):
     Path("wide.py").write_text(
         "def by_position(a, b, scale): return [0] * len(a), [1 + scale[1] - scale[0]] * len(a)\n"
@@ -148,7 +153,7 @@ def test_a_table_is_judged_against_a_stored_file(audit):
     judged(audit, [[f"{float(x):.18e}" for x in row] for row in rows], 0, "# ID,class,lower,upper")
     assert "wrong shape" in judged(audit, rows[1:], 1).stdout
     for row in rows:
-        row[2] = nextafter(float(row[2]), inf)
+        row[2] = nextafter(float(row[2]), inf).hex()
     report = json.loads(judged(audit, rows, 1).stdout)
     assert report["findings"][-1]["cases"] == report["cases"]
     with pytest.raises(AssertionError):

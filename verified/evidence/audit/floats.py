@@ -15,7 +15,8 @@ from verified.evidence.audit.dtypes import Dtype
 HEXADECIMAL = re.compile(r"[+-]?0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[+-]?[0-9]{1,8})?", re.I)
 
 _SPECIAL = re.compile(r"[+-]?(?:inf|infinity|nan)", re.I)
-_FLOAT32_DIGITS, _FLOAT64_DIGITS = 9, 17  # enough to name any value of the type
+_FLOAT32_DIGITS = 9  # enough to name any value of the type
+_KEPT_DIGITS = 15  # every decimal this short is how some float64 prints
 
 
 def outward(nearest: float, exact: Any, role: str) -> float:
@@ -51,10 +52,12 @@ def _decimal(text: str, dtype: Dtype, role: str) -> float:
         return nearest
     if not nearest:  # it underflows, and only its sign matters
         return outward(nearest, copysign(1, nearest), role)
-    if digits > _FLOAT64_DIGITS and Decimal(f"{nearest:.{digits - 1}e}") != Decimal(text):
-        return outward(nearest, Decimal(text), role)
-    if digits <= _FLOAT32_DIGITS and (narrow := dtype.nearest(nearest)):
-        last_place = float(f"1e{Decimal(text).adjusted() - digits + 1}")
-        if abs(narrow - nearest) < last_place:
-            return narrow
-    return nearest
+    written = Decimal(text)
+    if digits > _KEPT_DIGITS and Decimal(f"{nearest:.{digits - 1}e}") == written:
+        return nearest
+    # It may mean itself or a float that prints so. A bound is read in the way that claims less.
+    wide, narrow = outward(nearest, written, role), dtype.nearest(nearest)
+    last_place = float(f"1e{written.adjusted() - digits + 1}")
+    if digits > _FLOAT32_DIGITS or not narrow or abs(narrow - nearest) >= last_place:
+        return wide
+    return {"lower": min(narrow, wide), "upper": max(narrow, wide)}.get(role, narrow)

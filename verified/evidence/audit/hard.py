@@ -63,6 +63,7 @@ def _cases(dtype: Dtype) -> Iterator[Case]:
     yield _case("the most negative float as a mask", [1, -largest, 0])
     yield _case("a difference overflows", [largest, -largest])
     yield _case("a tiny argument", [0, 2**-40])
+    yield _case("a tiny argument beside a tie", [0, 0, 0, 2**-40])
     yield _case("a subnormal argument", [0, least])
     yield _case("a very low temperature", [4, 2], k=[1024, 1024])
     yield _case("overlapping intervals", [0, 0.5], [3, 1], k=[1, 2])
