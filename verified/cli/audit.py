@@ -81,7 +81,7 @@ def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) ->
     default=Settings.timeout,
     show_default=True,
     metavar="SECONDS",
-    help="A call that takes longer is a hang.",
+    help="A call that takes longer is a hang. A first call and a long row get three times this.",
 )
 @click.option("--command", "program", metavar="TEXT", help="Audit a program over JSON lines.")
 @click.option("--export", metavar="FILE", help="Write the cases and their true ranges as JSON.")

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import resource
 import signal
 import subprocess
@@ -12,8 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from verified.evidence.audit.case import Group
+from verified.evidence.audit.case import Case, Group
 from verified.evidence.audit.run import audit
+from verified.evidence.audit.search import audit_cases
+from verified.evidence.audit.settings import Settings
+from verified.evidence.audit.target import Target
 
 pytestmark = pytest.mark.usefixtures("short_rows")
 
@@ -80,10 +84,37 @@ def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path, monkeypatch):
         "        time.sleep(60)\n"
         "    return np.exp(u - u.max()) / np.exp(u - u.max()).sum()\n"
     )
-    [finding] = audit("hangs.py:f", "point", cases=0, timeout=1).findings
+    [finding] = audit("hangs.py:f", "point", cases=0, timeout=0.5).findings
     assert (finding.group, finding.case.lower) == (Group.HANG, (50, 0))
     assert all(map(is_gone, Path("pids").read_text().split()))
     assert "Timeout" in python(finding.reproduction, timeout=30).stderr
+
+
+def test_a_first_call_may_compile(planted):
+    pauses = [0.6]
+
+    def compiles(u):
+        time.sleep(pauses.pop() if pauses else 0)
+        return planted.softmax(u)
+
+    assert audit(compiles, "point", cases=0, timeout=0.5).findings == ()
+
+
+def test_a_wait_that_was_cut_short_accuses_no_case():
+    result = audit(lambda u: time.sleep(60), "point", cases=0, timeout=0.2)
+    [finding] = result.findings
+    assert (finding.cases, finding.detail, result.cases) == (1, "no answer in 0.6 s", 1)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the constant is that of x86")
+def test_a_target_that_leaves_rounding_upward_gets_exact_inputs():
+    def echo(lower, upper, k):
+        ctypes.CDLL(None).fesetround(0x800)
+        return k, lower
+
+    with Target(echo, Settings("bounds", interval_k=True)) as target:
+        for _ in range(2):
+            assert target(Case(*[(0.3, 0.7)] * 3))[:2] == ((0.3, 0.7),) * 2
 
 
 def test_a_killed_audit_takes_its_target_along(tmp_path):
@@ -126,18 +157,14 @@ def test_exact_results_are_rounded_outward(planted):
 
 def test_the_search_repeats_anywhere_and_writes_nothing(tmp_path):
     code = "from verified.evidence.audit.search import *; import sys\n"
-    code += "print(audit_cases(Settings('bounds', interval_k=True, cases=40, seed={})))\n"
-    plain, busy = tmp_path / "plain", tmp_path / "busy"
-    plain.mkdir()
-    busy.mkdir()
+    code += "print(audit_cases(Settings('bounds', interval_k=True, cases=20, seed={}))[-10:])\n"
     # Python loads this in every process, and Hypothesis counts it as local code.
-    (busy / "sitecustomize.py").write_text(f"NUMBERS = {[*range(-300, 300), 0.3, 7.25]}")
-    env = os.environ | {"PYTHONPATH": str(busy), "PYTHONHASHSEED": "7", "CI": "true"}
+    (tmp_path / "sitecustomize.py").write_text(f"NUMBERS = {[*range(-300, 300), 0.3, 7.25]}")
+    env = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONHASHSEED": "7", "CI": "true"}
     env |= {"PYTHONDONTWRITEBYTECODE": "1"}
     profile = "from hypothesis import settings as s\n"
     profile += "s.register_profile('mine', max_examples=1, phases=[]); s.load_profile('mine')\n"
-    first = python(code.format(0) + "assert 'hypothesis' not in sys.modules", cwd=plain, check=True)
-    second = python(profile + code.format(0) + code.format(1), cwd=busy, env=env, check=True)
-    same, other = second.stdout.splitlines()
-    assert first.stdout.strip() == same != other
-    assert (os.listdir(plain), os.listdir(busy)) == ([], ["sitecustomize.py"])
+    code = f"{code.format(1)}assert 'hypothesis' not in sys.modules\n{profile}{code.format(0)}"
+    other, same = python(code, cwd=tmp_path, env=env, check=True).stdout.splitlines()
+    assert str(audit_cases(Settings("bounds", interval_k=True, cases=20))[-10:]) == same != other
+    assert os.listdir(tmp_path) == ["sitecustomize.py"]

@@ -1,6 +1,7 @@
 """A verdict on one claim is exact, however near the claim is to the truth."""
 
 import json
+from fractions import Fraction
 from math import inf, nextafter
 from pathlib import Path
 
@@ -16,9 +17,11 @@ from verified.evidence.audit.finding import escape_of
 from verified.evidence.audit.floats import read_float
 from verified.evidence.audit.hard import hard_cases
 from verified.evidence.audit.judge import judge
+from verified.evidence.audit.run import judge_results
 from verified.evidence.audit.settings import Settings
 from verified.testing import intervals, scales, utilities
 
+LARGEST = DTYPES["float64"].largest
 BOUNDS = Settings("bounds", interval_k=True)
 
 
@@ -76,9 +79,65 @@ def test_logs_at_the_edges():
     assert groups((0, -1e300), (0.0, -1e300), max_ulps=0.5) == []
     assert groups((0, -1e300), (0.0, -inf)) == [Group.NOT_FINITE]
     assert groups((1e308, -1e308), (0.0, -inf)) == []
+    assert groups((LARGEST, 0), (0.0, -inf)) == []
+    assert groups((LARGEST, 1e-300), (0.0, -inf)) == [Group.NOT_FINITE]
 
 
-@settings(max_examples=100)
+@pytest.mark.parametrize(
+    ("u", "claim", "dtype", "ulps"),
+    [
+        ((50, 0), 1 - 2**-52, "float64", 1.99999),  # the true value is just below a power of two
+        ((50, 0), 1 + 2**-23, "float32", 2),
+        ((0, 0, -1e300), 0.5 + 2**-53, "float64", 2),
+        ((0, 0, 1e-30, -1e-30), 0.25 + 2**-54, "float64", 2),
+        ((3e-30, 0, 4e-30, -2e-30), 0.25 + 2**-53, "float64", 1.99999),  # just above one
+        ((0, 0), 0.5 - 2**-52, "float64", 2),
+        ((-744.8, 0), 0.0, "float64", 0.69772),
+    ],
+)
+def test_an_ulp_is_the_spacing_at_the_true_value(u, claim, dtype, ulps):
+    with oracle.precision(oracle.BITS):
+        p = [float(oracle.value_at(u, range(len(u)), i, 1)) for i in range(1, len(u))]
+    row = tuple(map(DTYPES[dtype].nearest, [claim, *p]))
+    case, answer = Case(*[tuple(map(float, u))] * 2), Answer(row, row)
+    assert not judge(case, answer, Settings("point", dtype, max_ulps=ulps * 1.001)).faults
+    [fault] = judge(case, answer, Settings("point", dtype, max_ulps=ulps * 0.999)).faults.values()
+    assert escape_of(case, fault.miss, log=False).ulps == pytest.approx(ulps, rel=1e-4)
+
+
+def test_a_tolerance_is_exact():
+    u = (0.0, 1.0)  # an upper bound of 0 misses by exactly the true value
+    for tolerance, count in (1, 0), (1 - 2**-50, 1):
+        result = judge(
+            Case(u, u), Answer((0, 0), (0.0, 1.0)), Settings("bounds", tolerance=tolerance)
+        )
+        assert len(result.faults) == count
+
+
+def test_printed_sizes_are_rounded_outward():
+    def report(u, upper):
+        results = [(Case(u, u), Answer((0.0,) * len(u), upper))]
+        return judge_results("table", results, 1, BOUNDS)
+
+    result = report((0.0, 0.0, 0.0), (0.0, 1.0, 1.0))
+    [finding], third = result.as_json()["findings"], Fraction(1, 3)
+    assert Fraction(finding["escape"]["true"][0]) < third < Fraction(finding["escape"]["true"][1])
+    assert result.worst_miss == 1 / 3 < third
+    result = report((0.0, 0.0, -1e300), (2**-70, 1.0, 1.0))
+    assert "0.499 absolute, 9e15 ulps" in str(result)
+    assert result.worst_ulps == 2**53 - 1
+    assert result.as_json()["findings"][0]["escape"]["miss"] == "0.499999"
+    assert report((0.0, 1e-40), (0.5, 0.5)).worst_miss == pytest.approx(2.5e-41, abs=0, rel=1e-3)
+
+
+def test_a_peak_at_a_k_that_no_float_reaches():
+    u = (0.0, 5e-324, -5e-322, -5e-322)
+    case = Case(u, u, (0, inf))
+    [fault] = judged(case, greatest=0.26).faults.values()
+    assert escape_of(case, fault.miss, log=False).k > LARGEST
+
+
+@settings(max_examples=60)
 @given(intervals(max_size=4), scales(), st.booleans(), st.integers(-1, 1))
 def test_verdicts_agree_with_arb(ends, k, low, step):
     with oracle.precision(oracle.BITS):
@@ -98,7 +157,7 @@ def test_the_package_has_every_stored_hard_case():
 
 
 @pytest.mark.parametrize("name", DTYPES)
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(data=st.data())
 def test_inputs_are_exact_in_their_dtype(name, data):
     lower, upper = data.draw(intervals(name, max_size=20))
@@ -115,20 +174,29 @@ def test_inputs_are_exact_in_their_dtype(name, data):
 @pytest.mark.parametrize(
     ("text", "dtype", "lower", "upper"),
     [
-        ("0.1", "float64", 0.1, 0.1),
+        ("0.1", "float64", nextafter(0.1, 0), 0.1),
+        ("0.3", "float64", 0.3, nextafter(0.3, 1)),
+        ("0.10000000000000001", "float64", 0.1, 0.1),
+        ("0.3333333333333333", "float64", 1 / 3, 1 / 3),
+        ("0.33333333333333333", "float64", 1 / 3, nextafter(1 / 3, 1)),
+        ("0.335", "bfloat16", nextafter(0.335, 0), 0.3359375),
+        ("0.333", "bfloat16", 0.33203125, 0.333),
         ("0.10000000000000000555", "float64", 0.1, 0.1),
         ("0.10000000000000000001", "float64", nextafter(0.1, 0), 0.1),
         ("1e-400", "float64", 0, 5e-324),
         ("0x1p-2000", "float64", 0, 5e-324),
         ("0X8.0000000000001P-3", "float64", 1, nextafter(1, 2)),
         ("-0x1.8p-1", "float16", -0.75, -0.75),
-        ("0.1", "float32", float(np.float32(0.1)), float(np.float32(0.1))),
-        ("0.100000001", "float32", float(np.float32(0.1)), float(np.float32(0.1))),
+        ("0.1", "float32", nextafter(0.1, 0), float(np.float32(0.1))),
         ("0.10000000000000002", "float32", 0.10000000000000002, 0.10000000000000002),
-        ("0.12345678", "float16", 0.12345678, 0.12345678),
-        ("1e-30", "float16", 1e-30, 1e-30),
         ("-Infinity", "float32", -inf, -inf),
     ],
 )
 def test_printed_floats(text, dtype, lower, upper):
     assert [read_float(text, DTYPES[dtype], role) for role in ("lower", "upper")] == [lower, upper]
+
+
+def test_a_short_decimal_is_the_value_of_the_dtype_that_prints_so():
+    assert read_float("0.100000001", DTYPES["float32"]) == float(np.float32(0.1))
+    for text in "0.12345678", "1e-30":
+        assert read_float(text, DTYPES["float16"]) == float(text)

@@ -1,6 +1,5 @@
 """One input for a target, and what came back."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from math import inf, isinf
@@ -35,10 +34,9 @@ class Case:
         return ordered and max(self.upper, default=-inf) > -inf and 0 <= self.k[0] <= self.k[1]
 
     def rounded(self, dtype: Dtype) -> "Case":
-        def row(values: Iterable[float]) -> Row:
-            return tuple(map(dtype.nearest, values))
-
-        return Case(row(self.lower), row(self.upper), row(self.k), self.name)
+        nearest = {x: dtype.nearest(x) for x in {*self.lower, *self.upper, *self.k}}.__getitem__
+        lower, upper, k = (tuple(map(nearest, row)) for row in (self.lower, self.upper, self.k))
+        return Case(lower, upper, k, self.name)
 
 
 class Group(StrEnum):
@@ -70,3 +68,4 @@ class Failure(NamedTuple):
     detail: str
     cause: str = ""
     fatal: bool = False  # the target's process had to be replaced
+    hurried: bool = False  # the wait was cut short, so the target may only be slow

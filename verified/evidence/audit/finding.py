@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from math import copysign, inf, isinf, nextafter
+from sys import float_info
 from typing import Any, NamedTuple
 
 from verified.arithmetic.directed import End, Pair
@@ -68,8 +69,8 @@ def escape_of(case: Case, miss: Miss, log: bool) -> Escape:
         edge = min(float_down(a.add(true, allowed)[1]), nextafter(miss.claimed, -inf))
     else:
         edge = max(float_up(a.sub(true, allowed)[0]), nextafter(miss.claimed, inf))
-    ulps = miss._replace(size=float_down(least)).ulps
-    k = float(k) if float(k) == k else k
+    ulps = miss._replace(size=least).ulps
+    k = float(k) if k <= float_info.max and float(k) == k else k
     value = found.min if low else found.max
     return Escape(i, low, miss.claimed, value, utilities, k, least, ulps, edge)
 
@@ -88,7 +89,7 @@ def _plain_point(
         return utilities, k
     for places, far in (3, 1e3), (8, 1e8), (17, 1e308):
         point = tuple(min(max(copysign(far, x), a), b) if isinf(x) else x for x, a, b in ends)
-        short = far if k == inf else float(f"{float(k):.{places}g}") or far**-0.5
+        short = float(f"{float(min(k, far)):.{places}g}") or far**-0.5
         for scale in (k, short) if k in case.k and k < inf else (short,):
             scale = min(max(scale, case.k[0]), case.k[1])
             [value] = Softmax(point, k=scale).iter_ranges(digits, i, log)

@@ -23,26 +23,27 @@ class Miss(NamedTuple):
     position: int
     low: bool
     claimed: float
-    size: float
-    scale: float  # the size of the true value
+    size: End
+    scale: float  # at least the size of the true value
+    ulp: float  # at the true value
     allowed: End
     dtype: Dtype
 
     @property
     def ulps(self) -> float:
-        return min(self.size / self.dtype.ulp(self.scale), inf if self.size == inf else 1e300)
+        return float_down(_ROUGH.down.div(self.size, from_float(self.ulp)))
 
     @property
     def is_gross(self) -> bool:
-        return self.size > max(self.dtype.gross * self.scale, self.dtype.least_normal)
+        return bool(self.size > max(self.dtype.gross * self.scale, self.dtype.least_normal))
 
     @property
     def severity(self) -> float:
         """Ranks the misses of one group, to two digits."""
         if not self.is_gross:
             return float(f"{self.ulps:.2g}")
-        relative = self.size / max(self.scale, self.size) if self.size < inf else 1
-        return float(f"{max(min(self.size, 1), _VISIBLE * relative):.2g}")
+        size = min(float_down(self.size), 1)
+        return float(f"{max(size, _VISIBLE * size / max(self.scale, size)):.2g}")
 
     @property
     def question(self) -> Question:
@@ -135,10 +136,10 @@ class _Values:
         found, is_bounds = self._truth.ranges[i], self._settings.kind == "bounds"
         claim = f"is bounded by [{lower!r}, {upper!r}]" if is_bounds else f"is {lower!r}"
         if not (isfinite(lower) and isfinite(upper)):
-            overflows = lower == -inf and found.lower < -self._dtype.largest  # only a log can
-            if not overflows:
+            overflow = Question(i, True, exact(-self._dtype.largest))  # only a log can
+            if lower != -inf or self._truth.escapes([overflow]) == [False]:
                 self._add(Group.NOT_FINITE, i, f"class {i} {claim}")
-        elif lower > upper and lower - upper > self._settings.allowance(abs(lower), self._dtype):
+        elif lower > upper and lower - upper > self._settings.allowance(abs(lower), 0, self._dtype):
             self._add(Group.CROSSED, i, f"class {i} {claim}")
         elif is_bounds:
             self._measure_slack(lower, upper, float_down(found.lower), float_up(found.upper))
@@ -151,9 +152,10 @@ class _Values:
             return
         least, most = distance(claimed, true, low)
         scale = min(float_up(_ROUGH.abs(true)[1]), float_info.max)
-        allowed = self._settings.allowance(scale, self._dtype)
-        miss = Miss(i, low, claimed, max(0.0, float_down(least)), scale, allowed, self._dtype)
-        self._result.miss = max(self._result.miss, miss.size)
+        ulp = self._truth.ulp(i, low, self._dtype)
+        allowed = self._settings.allowance(scale, ulp, self._dtype)
+        miss = Miss(i, low, claimed, max(least, _ROUGH.zero[0]), scale, ulp, allowed, self._dtype)
+        self._result.miss = max(self._result.miss, float_down(miss.size))
         self._result.ulps = max(self._result.ulps, miss.ulps)
         if least > allowed:
             self._add_miss(miss)

@@ -7,6 +7,7 @@ from statistics import median, mode
 from typing import Any
 
 from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.mpfr import float_down
 from verified.evidence.audit.case import Answer, Case, Failure, Group
 from verified.evidence.audit.finding import Finding, escape_of
 from verified.evidence.audit.judge import Fault, Judgement, judge
@@ -39,10 +40,12 @@ def run_audit(
     with Target(source, settings) as target:
         cases = audit_cases(settings)
         for case in cases:
-            if restarts[likeness := _likeness(case)] < _RESTARTS:
+            likeness = None if target.is_mute else _likeness(case)
+            if restarts[likeness] < _RESTARTS:
                 outcome = target(case)
                 restarts[likeness] += isinstance(outcome, Failure) and outcome.fatal
-                tally.add(case, outcome)
+                if not (isinstance(outcome, Failure) and outcome.hurried):
+                    tally.add(case, outcome)
             advance(1)
         return tally.result(target.name, len(cases), target)
 
@@ -82,6 +85,8 @@ class _Tally:
         order, judged = list(Group), self._judgements
         keys = sorted(self._faults, key=lambda key: order.index(key[0]))
         findings = tuple(self._finding(self._faults[key], target) for key in keys)
+        escapes = [finding.escape for finding in findings if finding.escape]
+        misses = [each.miss for each in judged] + [float_down(each.miss) for each in escapes]
         return Audit(
             target=name,
             settings=self._settings,
@@ -91,8 +96,8 @@ class _Tally:
             skipped=total - len(judged),
             undecided=sum(each.undecided for each in judged),
             most_classes=max(self._sizes, default=0),
-            worst_miss=max((each.miss for each in judged), default=0.0),
-            worst_ulps=max((each.ulps for each in judged), default=0.0),
+            worst_miss=max(misses, default=0.0),
+            worst_ulps=max([each.ulps for each in judged] + [e.ulps for e in escapes], default=0.0),
             slack=_spread(each.slack for each in judged),
             width_ratio=_spread(each.width_ratio for each in judged),
             findings=findings,
@@ -102,7 +107,7 @@ class _Tally:
         settings = self._settings
         # On a tie, max keeps the first, and the hard cases come first.
         fault = max(faults, key=lambda f: (f.severity, not f.case.has_infinity, len(f.case) <= 8))
-        if target is not None:
+        if target is not None and not target.is_mute:
             fault = shrink(fault, lambda case: judge(case, target(case), settings), settings.format)
         escape = fault.miss and escape_of(fault.case, fault.miss, settings.kind == "log")
         return Finding(

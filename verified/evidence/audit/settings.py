@@ -30,7 +30,7 @@ class Settings:
     absolute_tolerance: float = 0.0
     cases: int = 1000
     seed: int = 0
-    timeout: float = 30.0
+    timeout: float = 10.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dtype", read_dtype(self.dtype).name)
@@ -61,9 +61,9 @@ class Settings:
             return 0
         return dtype.max_ulps if self.max_ulps is None else self.max_ulps
 
-    def allowance(self, size: float, dtype: Dtype) -> End:
-        """The greatest miss that is no fault, for a true value of this size."""
-        allowed = max(_product(self.ulps_allowed(dtype), dtype.ulp(size)), self.absolute_tolerance)
+    def allowance(self, size: float, ulp: float, dtype: Dtype) -> End:
+        """The greatest miss that is no fault, for a true value of at most `size`."""
+        allowed = max(_product(self.ulps_allowed(dtype), ulp), self.absolute_tolerance)
         if not self.tolerance:
             return allowed
         relative = dtype.gross if self.tolerance is True else self.tolerance

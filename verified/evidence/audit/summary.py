@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from math import isfinite
+from sys import float_info
 from typing import Any, NamedTuple
 
+from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.printing import text_down, text_up
 from verified.evidence.audit.case import Row
 from verified.evidence.audit.dtypes import Dtype
@@ -41,6 +43,7 @@ class Audit:
     width_ratio: Spread | None
     findings: tuple[Finding, ...]
 
+    @in_default_mode
     def __repr__(self) -> str:
         return "\n".join(self.lines())
 
@@ -72,9 +75,9 @@ class Audit:
         if self.undecided:
             yield "undecided", f"{self.undecided} values agree to {DIGITS[-1]} digits"
         sizes = f"{_size(self.worst_ulps)} ulps"
-        if s.kind != "log":  # a huge log is far off in absolute terms even when correctly rounded
+        if s.kind != "log" and self.worst_miss:  # a huge log is far off even if correctly rounded
             sizes = f"{_size(self.worst_miss)} absolute, {sizes}"
-        if not self.worst_miss:
+        if not (self.worst_miss or self.worst_ulps):
             missed = any(finding.escape for finding in self.findings)
             sizes = "too small to measure" if missed else "none"
         yield "worst miss", sizes
@@ -88,6 +91,7 @@ class Audit:
             if spread:
                 yield f"looseness: {label}", f"median {spread.median:.3g}, worst {spread.worst:.3g}"
 
+    @in_default_mode
     def as_json(self) -> dict[str, Any]:
         """Data for `json.dumps`. A number that must be exact, or that is not finite, is text."""
         spreads = {"slack": self.slack, "width_ratio": self.width_ratio}
@@ -126,7 +130,7 @@ def _plain(value: float) -> float | str:
 
 
 def _size(value: Any) -> str:
-    return text_down(value, 3)
+    return "over " * (value == float_info.max) + text_down(value, 3)
 
 
 def _escape_json(escape: Escape) -> dict[str, Any]:

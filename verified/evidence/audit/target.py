@@ -21,6 +21,8 @@ from verified.evidence.audit.settings import Settings
 Source: TypeAlias = Callable[..., Any] | str | Sequence[str]
 
 _LOAD_SECONDS = 60
+_SLOW_CALL = 3  # timeouts, for a first call, which may compile, and for a long row
+_LONG_ROW = 100
 _FALSE_STARTS = 3  # a command that exits this often before any answer is not a target
 
 
@@ -49,7 +51,8 @@ class Target:
             raise InputError("a target is a function, its name, or a command that is not empty")
         self._process: Process | None = None
         self._calls = self._exits = 0
-        self._slowest = 0.0
+        self._slowest = {False: 0.0, True: 0.0}  # by whether the call was a process's first
+        self._is_new = True
         self._has_hung = False
 
     def __enter__(self) -> Self:
@@ -66,7 +69,7 @@ class Target:
 
     def _started(self) -> Process:
         if self._process is None:
-            self._process = Process(self._job)
+            self._process, self._is_new = Process(self._job), True
             try:
                 if not self.is_command:
                     self._await_load(self._process)
@@ -87,23 +90,33 @@ class Target:
         raise InputError(f"cannot load {quoted(self.name)}: {_silence(process, seconds).detail}")
 
     @property
-    def patience(self) -> float:
-        """Seconds to wait for an answer. Once a hang is a finding, others need not cost as much."""
-        timeout = self._settings.timeout
-        return min(timeout, round(max(1, 20 * self._slowest))) if self._has_hung else timeout
+    def is_mute(self) -> bool:
+        """Whether it has hung and never answered, so that nothing is known of its usual speed."""
+        return self._has_hung and not self._slowest[True]
+
+    @property
+    def _usual_seconds(self) -> float:
+        """Far more than any answer has taken, in half seconds."""
+        seconds = 20 * self._slowest[False] + 3 * self._slowest[True] * self._is_new
+        return (int(2 * seconds) + 1) / 2
 
     def __call__(self, case: Case) -> Answer | Failure:
-        process, seconds = self._started(), self.patience
+        process = self._started()
+        full = self._settings.timeout * (_SLOW_CALL if self._is_new or len(case) > _LONG_ROW else 1)
+        # Once a hang is a finding, others need not cost as much.
+        seconds = min(full, self._usual_seconds) if self._has_hung else full
         self._calls += 1
         asked, start, noise = request(self._calls, case, self._settings), monotonic(), ""
         for line in process.exchange(f"{asked}\n".encode(), seconds):
             answer = None if asked in line else read_answer(line, self._calls, self._settings)
             if answer is not None:
-                self._slowest = max(self._slowest, monotonic() - start)
+                self._slowest[self._is_new] = max(self._slowest[self._is_new], monotonic() - start)
+                self._is_new = False
                 return answer
             noise = line or noise
         failure = _silence(process, seconds)
-        self._has_hung |= failure.group is Group.HANG
+        if failure.group is Group.HANG:
+            self._has_hung, failure = True, failure._replace(hurried=seconds < full)
         self._exits += process.status is not None and process.status >= 0
         self._stop()
         if noise:

@@ -10,9 +10,11 @@ from gmpy2 import mpq
 
 from verified.arithmetic.directed import Pair
 from verified.arithmetic.literal import Rational
+from verified.arithmetic.mpfr import float_down, mpfr_arithmetic
 from verified.arithmetic.results import Floats, Range
 from verified.choice.softmax import Softmax
 from verified.evidence.audit.case import Case
+from verified.evidence.audit.dtypes import Dtype
 
 # The last is enough to tell 1/n from a value that differs by the square of a product of floats.
 DIGITS = (25, 100, 400, 1600)
@@ -53,6 +55,20 @@ class Truth:
 
     def range(self, i: int, digits: int) -> Range:
         return self._ranges(digits, [i])[0]
+
+    def ulp(self, i: int, low: bool, dtype: Dtype) -> float:
+        """The spacing at the least or greatest value. Where that is undecided, the wider one.
+
+        A value that is a power of two is enclosed exactly, or from both sides if it is an inner
+        peak. So an enclosure that only ends at one, as that of 1 - exp(-99) does, is of less.
+        """
+        for digits in DIGITS:
+            found = self.ranges[i] if digits == DIGITS[0] else self.range(i, digits)
+            least, most = mpfr_arithmetic(64).abs(extreme(found, low))
+            fine, wide = dtype.ulp(float_down(least)), dtype.ulp(top := float_down(most))
+            if fine == wide or most == top:
+                return fine
+        return wide
 
     def escapes(self, questions: Sequence[Question]) -> list[bool | None]:
         """A proved answer to each question, or None where the most digits do not decide it."""

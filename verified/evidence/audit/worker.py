@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from verified.arithmetic.float_mode import in_default_mode
+from verified.evidence.audit.case import Row
 from verified.evidence.audit.dtypes import DTYPES, Dtype
 from verified.evidence.audit.floats import outward
 from verified.evidence.audit.protocol import RESULT_KEYS
@@ -79,9 +80,9 @@ def _reply(
 ) -> dict[str, Any]:
     dtype, keys = DTYPES[request["dtype"]], RESULT_KEYS[request["kind"]]
     rows = [request[name] for name in ("lower", "upper", "u") if name in request]
-    arrays = [_array(row, dtype, library) for row in rows]
+    arrays = [_array(_floats(row), dtype, library) for row in rows]
     before = _contents(arrays)
-    scale = {"k": tuple(map(float, request["k"]))} if "k" in request else {}
+    scale = {"k": _floats(request["k"])} if "k" in request else {}
     try:
         result = function(*arrays, **scale) if names_k else function(*arrays, *scale.values())
     except BaseException as error:
@@ -94,9 +95,13 @@ def _reply(
     return reply | {"changed_input": _contents(arrays) != before}
 
 
-@in_default_mode  # the target may have left this thread flushing subnormals
-def _array(texts: list[str], dtype: Dtype, library: Any) -> Any:
-    values = list(map(float, texts))
+@in_default_mode  # the target may have left this thread flushing subnormals, or rounding upward
+def _floats(texts: list[str]) -> Row:
+    return tuple(map(float, texts))
+
+
+@in_default_mode
+def _array(values: Row, dtype: Dtype, library: Any) -> Any:
     if library is np:
         return np.array(values, dtype=dtype.numpy_name)
     return library.tensor(values, dtype=getattr(library, dtype.name))
