@@ -166,6 +166,7 @@ def test_the_build_constraint_is_declared_for_pip_and_uv():
 
 @needs_pyinterval
 def test_pyinterval_is_refused_where_its_mode_switch_does_nothing():
+    pyinterval_arithmetic()  # which loads CRlibm without harm to long doubles
     import crlibm
 
     as_on_arm = SimpleNamespace(up=lambda f: f(), down=lambda f: f())
@@ -180,6 +181,7 @@ def test_pyinterval_is_never_given_text():
 
 @needs_pyinterval
 def test_pyinterval_changes_the_mode_of_its_own_thread_only():
+    pyinterval_arithmetic()
     from interval import fpu
 
     switched, seen = threading.Event(), []

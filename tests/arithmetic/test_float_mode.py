@@ -77,7 +77,7 @@ print(np.array(vf.softmax_bounds(values, radius="1e-320", k=("1/3", 9))).tobytes
 
 
 def test_refusal_where_the_mode_cannot_be_reset(monkeypatch):
-    monkeypatch.setattr(float_mode, "_DEFAULT_ENVIRONMENT", None)
+    monkeypatch.setattr(float_mode, "_LIBC", None)
     problem = vf.Softmax([0, 1])
     for ask in (problem.bounds, problem.ranges, lambda: vf.Interval(1.0)):
         with pytest.raises(vf.FloatModeError, match="flushes subnormal"), mode("flush"):

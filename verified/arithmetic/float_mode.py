@@ -1,7 +1,7 @@
 """Keep hardware floats in IEEE 754's default mode while our code runs.
 
 `torch.set_flush_denormal(True)` and libraries built with -ffast-math leave a thread flushing
-subnormals, `fesetround` changes how it rounds, and importing CRlibm makes it round long doubles to
+subnormals, `fesetround` changes how it rounds, and CRlibm makes it round long doubles to
 53 bits. Any of these would void our bounds.
 """
 
@@ -26,7 +26,8 @@ _LONG_ONE = np.longdouble(1)
 _LONG_NEXT = np.nextafter(_LONG_ONE, 2)
 
 # FE_DFL_ENV of glibc and musl. Where it means something else, we do not try.
-_DEFAULT_ENVIRONMENT = ctypes.c_void_p(-1) if sys.platform == "linux" else None
+_DEFAULT_ENVIRONMENT = ctypes.c_void_p(-1)
+_LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def is_default_mode() -> bool:
@@ -42,15 +43,14 @@ def is_default_mode() -> bool:
 @contextmanager
 def mode_restored() -> Iterator[ctypes.CDLL | None]:
     """Undo what the block does to the mode. Yields the C library, or None where we cannot."""
-    libc = None if _DEFAULT_ENVIRONMENT is None else ctypes.CDLL(None)
     saved = ctypes.create_string_buffer(1024)  # far more than any fenv_t
-    if libc is None or libc.fegetenv(saved):
+    if _LIBC is None or _LIBC.fegetenv(saved):
         yield None
         return
     try:
-        yield libc
+        yield _LIBC
     finally:
-        libc.fesetenv(saved)
+        _LIBC.fesetenv(saved)
 
 
 def in_default_mode(function: Callable[P, R]) -> Callable[P, R]:

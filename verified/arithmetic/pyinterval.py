@@ -4,6 +4,9 @@ pyinterval switches the rounding mode with `fesetround` for one operation at a t
 belongs to the thread, so other threads are not touched. It passes x86's constants on ARM too,
 where the switch then does nothing, so the rounding is tested before use.
 
+Importing CRlibm, and each call of its log, leaves the thread's long doubles at 53 bits. That is
+undone at once.
+
 Only floats go in. Its `interval` class is not used, since it reads "12" as [1, 2] and drops the
 part of an argument that is outside a domain.
 """
@@ -43,7 +46,7 @@ class _FloatRounding:
         self.mul, self.div = self._basic(operator.mul), self._basic(operator.truediv)
         self.neg, self.export = operator.neg, from_float
         self._exp, self.log, self.log1p, self.sin, self.cos, self._atan = (
-            getattr(crlibm, name + ("_ru" if upward else "_rd"))
+            mode_restored()(getattr(crlibm, name + ("_ru" if upward else "_rd")))
             for name in ("exp", "log", "log1p", "sin", "cos", "atan")
         )
         self.opposite = self
@@ -112,7 +115,7 @@ def checked_arithmetic(fpu: Any, crlibm: Any) -> Arithmetic:
 def pyinterval_arithmetic() -> Arithmetic:
     """Interval arithmetic on floats. Use it only in the default floating-point mode."""
     try:
-        with mode_restored():  # or CRlibm would leave the caller's long doubles at 53 bits
+        with mode_restored():
             import crlibm
             from interval import fpu
     except ImportError:

@@ -55,6 +55,11 @@ class Softmax:
         self._fill(read_utilities(lower, upper, radius, axis, names), read_scale(k, temperature))
         self.utilities.check()
 
+    @classmethod
+    def of(cls, utilities: Utilities, scale: Scale) -> Self:
+        """For use within the package: the problem on parts that have been read and checked."""
+        return object.__new__(cls)._fill(utilities, scale)
+
     def _fill(self, utilities: Utilities, scale: Scale) -> Self:
         object.__setattr__(self, "utilities", utilities)
         object.__setattr__(self, "scale", scale)
@@ -84,7 +89,7 @@ class Softmax:
     def row(self, number: int) -> "Softmax":
         """One row of a batch, counted in C order over the axes other than that of the classes."""
         number = whole_number("a row", number, -self.rows, self.rows - 1) % self.rows
-        return object.__new__(Softmax)._fill(self.utilities.row(number), self.scale)
+        return Softmax.of(self.utilities.row(number), self.scale)
 
     def bounds(self, threads: int | None = None) -> Bounds:
         """float64 bounds on every probability: within a relative 1e-13, or 1e-12 for interval k."""
@@ -139,7 +144,7 @@ class Softmax:
         )
         utilities = replace(self.utilities, lower=lower, upper=upper)
         utilities.check()
-        return object.__new__(Softmax)._fill(utilities, self.scale)
+        return Softmax.of(utilities, self.scale)
 
     def top_k(self, count: int) -> Selection:
         """The classes that are certainly, and possibly, among the `count` most probable."""

@@ -38,8 +38,12 @@ class Answer(NamedTuple):
     upper: NDArray[Any]
     ranges: list[list[Range]] | None = None
 
+    @property
+    def unconverged(self) -> int:
+        return sum(not found.converged for row in self.ranges or () for found in row)
 
-class _Plan(NamedTuple):
+
+class Plan(NamedTuple):
     problem: Problem
     among: Indices
     on_kernel: bool
@@ -48,39 +52,55 @@ class _Plan(NamedTuple):
 
 
 def answer(problems: Sequence[Problem], question: Question) -> list[Answer]:
+    plans = make_plans(problems, question)
+    note_if_slow(plans)
+    total = sum(plan.problem.softmax.rows * plan.computed for plan in plans)
+    with progress("Bounding", total) as advance:
+        answers = [carry_out(plan, question, advance) for plan in plans]
+    note_unconverged(sum(found.unconverged for found in answers))
+    return answers
+
+
+def make_plans(problems: Sequence[Problem], question: Question, times: float = 1) -> list[Plan]:
+    """Choose each problem's route, where the whole job is `times` as large as these problems."""
     found = find_classes([problem.softmax for problem in problems], question.classes)
     asked = [(p, among) for p, among in zip(problems, found, strict=True) if len(among)]
-    small = sum(exact_seconds(p.softmax, len(among)) for p, among in asked) <= KERNEL_LOAD_SECONDS
-    small |= question.weight is not None  # the kernel has only exp
-    plans = [_plan(problem, among, question, small) for problem, among in asked]
-    slow = [plan for plan in plans if not plan.on_kernel]
-    if sum(exact_seconds(plan.problem.softmax, plan.computed) for plan in slow) > _LONG_SECONDS:
+    seconds = times * sum(exact_seconds(p.softmax, len(among)) for p, among in asked)
+    small = seconds <= KERNEL_LOAD_SECONDS or question.weight is not None  # the kernel has only exp
+    return [_plan(problem, among, question, small) for problem, among in asked]
+
+
+def carry_out(
+    plan: Plan, question: Question, advance: Callable[[int], None] = lambda amount: None
+) -> Answer:
+    return (_from_kernel if plan.on_kernel else _from_ranges)(plan, question, advance)
+
+
+def note_if_slow(plans: Sequence[Plan], times: float = 1) -> None:
+    slow = (exact_seconds(p.problem.softmax, p.computed) for p in plans if not p.on_kernel)
+    if times * sum(slow) > _LONG_SECONDS:
         note(
             "float64 is not accurate enough here, so this may take long; "
             "fewer --digits or fewer classes may be quicker"
         )
-    total = sum(plan.problem.softmax.rows * plan.computed for plan in plans)
-    with progress("Bounding", total) as advance:
-        answers = [
-            (_from_kernel if plan.on_kernel else _from_ranges)(plan, question, advance)
-            for plan in plans
-        ]
-    if wide := sum(not r.converged for a in answers for row in a.ranges or () for r in row):
-        note(f"{wide:,} of the ranges did not converge; they are valid, but wider than was asked")
-    return answers
 
 
-def _plan(problem: Problem, among: Indices, question: Question, small: bool) -> _Plan:
+def note_unconverged(count: int) -> None:
+    if count:
+        note(f"{count:,} of the ranges did not converge; they are valid, but wider than was asked")
+
+
+def _plan(problem: Problem, among: Indices, question: Question, small: bool) -> Plan:
     if small:
-        return _Plan(problem, among, False, False, len(among))
+        return Plan(problem, among, False, False, len(among))
     error = kernel_error(problem.softmax)
     on_kernel = error <= (_VISIBLE_ERROR if question.digits is None else 10.0**-question.digits)
     count = min(question.top or len(among), len(among))
     ranked = count < len(among) and error <= _VISIBLE_ERROR
-    return _Plan(problem, among, on_kernel, ranked, count if ranked else len(among))
+    return Plan(problem, among, on_kernel, ranked, count if ranked else len(among))
 
 
-def _from_kernel(plan: _Plan, question: Question, advance: Callable[[int], None]) -> Answer:
+def _from_kernel(plan: Plan, question: Question, advance: Callable[[int], None]) -> Answer:
     softmax, among = plan.problem.softmax, plan.among
     bounds = softmax.log_bounds() if question.log else softmax.bounds()
     lower, upper = (ends.reshape(softmax.rows, -1) for ends in bounds)
@@ -95,7 +115,7 @@ def _from_kernel(plan: _Plan, question: Question, advance: Callable[[int], None]
     return Answer(plan.problem, classes, lower, upper)
 
 
-def _from_ranges(plan: _Plan, question: Question, advance: Callable[[int], None]) -> Answer:
+def _from_ranges(plan: Plan, question: Question, advance: Callable[[int], None]) -> Answer:
     softmax = plan.problem.softmax
     candidates = _in_every_row(softmax, plan.among)
     if plan.ranked_by_kernel:

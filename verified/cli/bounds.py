@@ -13,6 +13,7 @@ from verified.cli.questions.dispatch import write_answer
 from verified.cli.questions.fuzzy import is_fuzzy
 from verified.cli.questions.menu import within_menu
 from verified.cli.questions.options import Asked, question_options
+from verified.cli.streaming import is_streamed, write_streamed
 
 
 @click.command("bounds", cls=NumberCommand, no_args_is_help=True)
@@ -30,6 +31,7 @@ from verified.cli.questions.options import Asked, question_options
 @click.option(
     "--certificate", metavar="FILE", help="Also write a certificate for `verified check` to FILE."
 )
+@click.option("--scheduler", metavar="ADDRESS", help="Run an NPY file on this Dask cluster.")
 @question_options
 @output_options
 def command(
@@ -38,6 +40,7 @@ def command(
     top: int | None,
     log: bool,
     certificate: str | None,
+    scheduler: str | None,
     asked: Asked,
     output: Output,
 ) -> None:
@@ -55,12 +58,16 @@ def command(
       verified bounds logits.npy --radius 0.05 --temperature 0.7:1.3 --top 10
       verified bounds car=1:2 bus=0:1 --require "car >= 0.5"
     """
+    question = Question(classes or asked.menu, top, log, output.digits, asked.weight)
+    others = {"classes": classes, "top": top, "log": log, "certificate": certificate}
     with output.open(source.file) as stream:
+        is_plain = asked.kind(is_fuzzy(source, []), **others) in (None, "weight")
+        if is_streamed(source, is_plain and certificate is None, scheduler):
+            write_streamed(source, question, asked.menu, scheduler, output, stream)
+            return
         cases = source.cases()
-        others = {"classes": classes, "top": top, "log": log, "certificate": certificate}
         kind = asked.kind(is_fuzzy(source, cases), **others)
-        if kind in (None, "weight"):
-            question = Question(classes or asked.menu, top, log, output.digits, asked.weight)
+        if kind is None or kind == "weight":
             with certifying(certificate, source, output) as answer:
                 answers = answer(within_menu(source.problems(cases), asked.menu), question)
             if output.format == "npz":

@@ -1,6 +1,7 @@
 """Answers laid out for writing: as a report's rows, or as the arrays of an NPZ file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,17 @@ def as_report(
     digits: int,
     menu: Sequence[str] = (),
     weight: str | None = None,
+    later: Iterable[Answer] = (),
 ) -> Report:
+    """The `later` answers are of the same kind as the others, and are taken only when written."""
     labelled = any(answer.problem.has_labels for answer in answers)
     columns: dict[str, Kind] = {"case": "text"} if labelled else {}
     columns |= {"name": "text", "lower": "lower", "upper": "upper"}
     quantity = "log-probability" if log else "probability"
     words, facts = conditions([answer.problem for answer in answers], source, menu, weight)
     title = ", ".join([f"Bounds on each {quantity}", *words])
-    rows = (row if labelled else row[1:] for answer in answers for row in _rows(answer, digits))
+    every = chain(answers, later)
+    rows = (row if labelled else row[1:] for answer in every for row in _rows(answer, digits))
     return Report(columns, rows, digits, title, {"quantity": quantity} | facts)
 
 

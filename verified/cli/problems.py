@@ -12,8 +12,10 @@ import numpy as np
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, compare, exact
+from verified.arithmetic.float_mode import in_default_mode
 from verified.choice.scale import read_scale
 from verified.choice.softmax import Softmax
+from verified.choice.utilities import read_utilities
 from verified.cli.arguments import (
     decimal_option,
     encoding_option,
@@ -35,12 +37,17 @@ class Problem(NamedTuple):
 
     @property
     def has_labels(self) -> bool:
-        return self.label is not None or len(self.softmax.shape) > 1
+        return self.label is not None or bool(self._index(0))
+
+    def _index(self, row: int) -> tuple[int, ...]:
+        index = np.unravel_index(row, self.softmax.shape[:-1])
+        return self.softmax.utilities.whole(tuple(map(int, index)))
 
     def row_label(self, row: int) -> str:
         """The case's label and the row's index on each axis of the batch, joined by slashes."""
-        index = np.unravel_index(row, self.softmax.shape[:-1])
-        return "/".join([*([] if self.label is None else [self.label]), *map(str, index)])
+        return "/".join(
+            [*([] if self.label is None else [self.label]), *map(str, self._index(row))]
+        )
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,7 @@ class Source:
         first = self.words[0]
         return first if len(self.words) == 1 and (first == "-" or os.path.exists(first)) else None
 
+    @in_default_mode
     def problems(self, cases: Sequence[Case] | None = None) -> list[Problem]:
         """The problems in `cases`, if those have been read already."""
         k, temperature = (
@@ -75,14 +83,10 @@ class Source:
                 raise InputError("the file gives a radius already; leave out --radius")
             scale = (k, temperature) if k or temperature else (case.k, case.temperature)
             with located(case.place):
-                softmax = Softmax(
-                    case.lower,
-                    case.upper,
-                    radius=case.radius if radius is None else radius,
-                    k=scale[0],
-                    temperature=scale[1],
-                    names=case.names,
-                )
+                widening = case.radius if radius is None else radius
+                ends = read_utilities(case.lower, case.upper, widening, -1, case.names, case.whole)
+                softmax = Softmax.of(ends, read_scale(*scale))
+                ends.check()
             return Problem(softmax, case.label)
 
         cases = self.cases() if cases is None else cases

@@ -52,4 +52,10 @@ def _find(problem: Softmax, wanted: Sequence[str]) -> dict[str, list[int]]:
 def top_classes(bounds: Bounds, among: Indices, count: int) -> Indices:
     """In each row, the `count` classes of greatest upper bound. Lower bounds break ties."""
     lower, upper = (ends.reshape(-1, ends.shape[-1])[:, among] for ends in bounds)
-    return among[np.lexsort((-lower, -upper))[:, :count]]
+    # Sort only the classes that reach a row's threshold, in their own order for the sake of ties.
+    last = min(count, len(among))
+    threshold = np.partition(upper, -last, axis=1)[:, -last, None]
+    width = int((upper >= threshold).sum(axis=1).max())
+    near = np.sort(np.argpartition(upper, -width, axis=1)[:, -width:], axis=1)
+    order = np.lexsort([-np.take_along_axis(ends, near, 1) for ends in (lower, upper)])
+    return among[np.take_along_axis(near, order[:, :count], 1)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from verified.arithmetic.errors import InputError, quoted
+from verified.choice.utilities import WholeIndex
 from verified.files.table import heading
 from verified.files.text import listed
 
@@ -37,6 +38,7 @@ class Case:
     k: Any = None
     temperature: Any = None
     fuzzy: Sequence[Any] | None = None
+    whole: WholeIndex = tuple
 
 
 @dataclass(frozen=True)
