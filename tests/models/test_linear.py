@@ -194,6 +194,14 @@ def test_other_models_are_refused(make, message):
         vf.linear_ranges(make(), vf.Box(IRIS[0]))
 
 
+def test_newton_cholesky_is_one_vs_rest_in_old_releases(monkeypatch):
+    model = LogisticRegression(solver="newton-cholesky").fit(IRIS, SPECIES)
+    assert len(vf.linear_ranges(model, vf.Box(IRIS[0]))) == 3
+    monkeypatch.setattr("sklearn.__version__", "1.5.2")
+    with pytest.raises(vf.InputError, match="one-vs-rest"):
+        vf.linear_ranges(model, vf.Box(IRIS[0]))
+
+
 def test_features_in_another_order_are_refused():
     table = pd.DataFrame(IRIS, columns=list("abcd"))
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(table, SPECIES)

@@ -116,7 +116,9 @@ def _utilities(regression: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     weights = np.asarray(weights.toarray() if hasattr(weights, "toarray") else weights)
     # Releases before 1.8 have `multi_class`, and fit one-vs-rest models, which are no softmax.
     kind = getattr(regression, "multi_class", "auto")
-    if count > 2 and (kind in ("ovr", "warn") or regression.solver == "liblinear"):
+    release = tuple(map(int, sys.modules["sklearn"].__version__.split(".")[:2]))
+    one_by_one = ("liblinear", "newton-cholesky") if release < (1, 6) else ("liblinear",)
+    if count > 2 and (kind in ("ovr", "warn") or regression.solver in one_by_one):
         raise InputError("the model is one-vs-rest, and its probabilities are not a softmax")
     if count == 2 and kind == "multinomial":
         raise InputError(
