@@ -20,6 +20,9 @@ MATRIX = ",ann,bob,cy\nann,9,2,0.5\nbob,1,-,0\ncy,0.5,1,\n"
         "id\tplayer 1\tplayer 2\twinner\n1\tann\tbob\tAnn\n2\tann\tbob\t ann\n3\tann\tbob\tbob\n"
         "4\tcy\tann\ttie\n5\tcy\tbob\tcy\n",
         "loser,winner,count,draw\nbob,ann,2,0\nann,bob,1,0\nann,cy,1,1\nbob,cy,1,0\n",
+        "winner,loser,outcome\nann,bob,KO\nann,bob,\nbob,ann,win\nann,cy,Draw\ncy,bob,1-0\n",
+        "a,b,winner,tie\nann,bob,ann,0\nann,bob,ann,\nann,bob,bob,0\nann,cy,ann,1\nbob,cy,cy,no\n",
+        "a,b,winner,tie\nann,bob,a,0\nann,bob,a,0\nann,bob,b,0\nann,cy,,1\nbob,cy,b,0\n",
         "home.team,away.team,home.wins,away.wins,ties\nann,bob,1,1,0\nbob,ann,0,1,0\n"
         "ann,cy,0,0,1\ncy,bob,1,0,0\n",
         "a;b;wins_a;wins_b\nann;bob;2;1\nann;cy;0,5;0,5\ncy;bob;1;0\n",
@@ -44,6 +47,11 @@ def test_every_layout_gives_the_same_wins(text):
         "0 2 0.5\n1 0 0\n0.5 1 0\n",
         ",0,1,2\n0,0,2,0.5\n1,1,0,0\n2,0.5,1,0\n",
         ",0,1,2\n0,,2,0.5\n1,1,,0\n2,0.5,1,\n",
+        ",10,20,30\n10,-,2,0.5\n20,1,-,0\n30,0.5,1,-\n",
+        ",10,20,30\n20,1,0,0\n10,0,2,0.5\n30,0.5,1,0\n",
+        "player,10,20,30\n10,,2,0.5\n20,1,,0\n30,0.5,1,\n",
+        "10,20,30\n10,,2,0.5\n20,1,,0\n30,0.5,1,\n",
+        "-,2,0.5\n1,-,0\n0.5,1,-\n",
     ],
 )
 def test_a_matrix_of_numbered_players(text):
@@ -62,6 +70,15 @@ def test_stated_results():
     wins = read_ranking_file(text, results={"1": "a", "0": "b", "0.5": "tie", "Void": "skip"})
     assert wins.matrix().tolist() == WINS
     assert wins.notes == ["left out 1 row as --result says"]
+    wins = read_ranking_file("winner,loser,result\nx,y,KO\nx,y,void\n", results={"void": "skip"})
+    assert wins.matrix().tolist() == [[0, 1], [0, 0]]
+    with pytest.raises(InputError, match="a column of results"):
+        read_ranking_file("winner,loser\nx,y\n", results={"x": "tie"})
+
+
+def test_a_table_of_opponents_warns_of_games_listed_twice():
+    [note] = read_ranking_file("player,opponent,wins,losses\nx,y,3,1\ny,x,1,3\n").notes
+    assert "counts twice" in note
 
 
 def test_players_named_like_sides():
@@ -94,6 +111,9 @@ def test_players_named_like_sides():
         (MATRIX.replace("bob,1,-,0\n", ""), "no row, for 'bob'"),
         (MATRIX.replace("1,-,0", "1,-,"), "line 3, column 'cy': the number is missing"),
         (MATRIX.replace("cy", "Total"), "looks like a total"),
+        (",1,2\n1,,3\n2,1,\n", "line 1.*may be players' numbers or wins"),
+        ("-,3,1\n3,-,2\n1,5,-\n", "line 1.*may be players' numbers or wins"),
+        (",10,20\n10,0,3\n21,1,0\n", "'21' has a row, but no column"),
         ("name,lower,upper\nx,2,1\n", "line 2: the lower end is above"),
         ("name,lower,upper\nx,1,2\nx,1,2\n", "more than one rating"),
     ],

@@ -1,6 +1,7 @@
 """Lists of games, and counts per pair."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from gmpy2 import mpq
@@ -32,10 +33,8 @@ def read_games(
     ]
     if layout.kind == "counts":
         scores = _counted(table, columns)
-    elif "result" in columns:
-        scores = map(_SHARES.get, _meanings(table, columns, players, results))
     else:
-        scores = (_SHARES["tie" if _is_tie(table, row, columns) else "a"] for row in table.rows)
+        scores = map(_SHARES.get, _outcomes(table, columns, players, results))
     skipped = alone = 0
     names: set[str] = set()
     for row, (a, b), score, times in zip(table.rows, pairs, scores, repeats, strict=True):
@@ -52,6 +51,8 @@ def read_games(
         raise InputError("there is no game between two players")
     causes = {"as --result says": skipped, "of a player against itself": alone}
     notes = [f"left out {n:,} row{'s' * (n > 1)} {cause}" for cause, n in causes.items() if n]
+    if key(table.header.cells[columns["b"]]) == "opponent":
+        notes.append("every row counts, so a game listed for both of its players counts twice")
     titles = ", ".join(table.header.cells[at] for at in columns.values())
     kind = "a list of games" if layout.kind == "games" else "counts per pair"
     return Wins(sorted(names), counts, f"{kind} ({titles})", notes)
@@ -64,6 +65,33 @@ def _counted(table: Table, columns: dict[str, int]) -> Iterator[tuple[Rational, 
         yield first + ties, second + ties
 
 
+def _outcomes(
+    table: Table, columns: dict[str, int], players: Players, results: Mapping[str, str]
+) -> list[str]:
+    """Each row's game as one of MEANINGS. A flag for a tie stands in place of the result."""
+    stated = {loosely(label): meaning for label, meaning in results.items()}
+    flags = [_is_tie(table, row, columns) for row in table.rows]
+    rest = [row for row, tie in zip(table.rows, flags, strict=True) if not tie]
+    if "result" in columns:
+        meanings = _meanings(replace(table, rows=rest), columns, players, stated)
+    else:  # the first player is the winner, unless a remark says otherwise
+        remarks = (row.cells[columns["remark"]] if "remark" in columns else "" for row in rest)
+        meanings = [
+            stated.get(loosely(remark)) or ("tie" if _meaning(remark, {}) == "tie" else "a")
+            for remark in remarks
+        ]
+    remaining = iter(meanings)
+    return ["tie" if tie else next(remaining) for tie in flags]
+
+
+def _meaning(label: str, sides: Mapping[str, str]) -> str | None:
+    """What a score, a word for a tie or the name of a side says."""
+    score = _SCORES.get(label.replace(" ", "").replace("\N{EN DASH}", "-"))
+    # -1 and 0.1 are not the side 1.
+    word = key(label) if any(map(str.isalpha, label)) else label.removesuffix(".0")
+    return score or ("tie" if word in _TIES else sides.get(word))
+
+
 def _is_tie(table: Table, row: Row, columns: dict[str, int]) -> bool:
     cell = row.cells[columns["ties"]] if "ties" in columns else ""
     if cell.casefold() not in _FLAGS:
@@ -72,20 +100,13 @@ def _is_tie(table: Table, row: Row, columns: dict[str, int]) -> bool:
 
 
 def _meanings(
-    table: Table, columns: dict[str, int], players: Players, results: Mapping[str, str]
+    table: Table, columns: dict[str, int], players: Players, stated: Mapping[str, str]
 ) -> list[str]:
     """Each row's result, which names the winner or the winning side, as one of MEANINGS."""
     a, b, at = columns["a"], columns["b"], columns["result"]
     titles = table.header.cells[a], table.header.cells[b]
-    sides, stated = side_labels(*titles), {loosely(k): v for k, v in results.items()}
-
-    @cache
-    def read(label: str) -> tuple[str, str | None]:
-        score = _SCORES.get(label.replace(" ", "").replace("\N{EN DASH}", "-"))
-        # -1 and 0.1 are not the side 1.
-        word = key(label) if any(map(str.isalpha, label)) else label.removesuffix(".0")
-        return loosely(label), score or ("tie" if word in _TIES else sides.get(word))
-
+    sides = side_labels(*titles)
+    read = cache(lambda label: (loosely(label), _meaning(label, sides)))
     by_name, by_side = [], []
     for row in table.rows:
         loose, side = read(row.cells[at])

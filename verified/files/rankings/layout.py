@@ -80,9 +80,10 @@ def find_layout(titles: Sequence[str]) -> Layout | None:
     if players and (wins := two(("wins_a", "wins_b"), _WINS)):
         return Layout("counts", players | wins | ties)
     if players and (result := one("result", _RESULT)):
-        return Layout("games", players | result | one("count", _COUNT))
+        return Layout("games", players | result | ties | one("count", _COUNT))
     if players := two(("a", "b"), [("winner", "loser")]):
-        return Layout("games", players | ties | one("count", (*_COUNT, "wins")))
+        remark = one("remark", _RESULT[1:])  # how the game ended, which may be in a tie
+        return Layout("games", players | ties | remark | one("count", (*_COUNT, "wins")))
     ends = two(("lower", "upper"), _ENDS) or one("rating", _RATING) | one("radius", ["radius"])
     if len(ends) == 2 and (name := one("name", _NAME)):
         return Layout("ratings", name | ends)

@@ -43,11 +43,7 @@ def read_matrix(rows: Sequence[Row], delimiter: str, decimal: str | None) -> Win
     spelling = {loosely(label): label for label in labels}
     columns = [spelling.get(loosely(title), title) for title in columns]
     if all(map(_NUMBER.fullmatch, labels)):
-        # Players numbered as pandas does it, unless these are all counts around an empty diagonal.
-        named = labels == columns and not _NUMBER.fullmatch(corner)
-        named &= (
-            bool(corner) or labels == [str(at) for at in range(len(labels))] or _has_diagonal(body)
-        )
+        named = _numbered(top, body)
     else:
         named = any(label and label in columns for label in labels)
     if named and _numeric(
@@ -62,8 +58,27 @@ def read_matrix(rows: Sequence[Row], delimiter: str, decimal: str | None) -> Win
     return _wins(Table(Row(top.line, ["", *top.cells]), body, delimiter), decimal)
 
 
-def _has_diagonal(body: Sequence[Row]) -> bool:
-    return all(_NUMBER.fullmatch("".join(row.cells[at : at + 1])) for at, row in enumerate(body, 1))
+def _numbered(top: Row, body: Sequence[Row]) -> bool:
+    """Whether the numbers in the first row and column stand for players, and not for wins."""
+    labels, columns = [row.cells[0] for row in body], top.cells[-len(body) :]
+    if len(body[0].cells) != len(body) + 1 or not all(map(_NUMBER.fullmatch, columns)):
+        return False
+    if len(top.cells) == len(body):  # as R writes it, with no corner
+        return True
+    corner = top.cells[0]
+    if _NUMBER.fullmatch(corner):
+        return False
+    # Among wins alone, the corner would be one more cell of the diagonal.
+    if any("".join(row.cells[at : at + 1]) != corner for at, row in enumerate(body, 1)):
+        return True
+    if labels != columns or not 2 <= len(labels) == len(set(labels)):
+        return False
+    if labels != [str(at) for at in range(len(labels))]:  # as pandas numbers them
+        raise InputError(
+            f"line {top.line}: the first row and column may be players' numbers or wins; in the "
+            "corner, write 'player' if they are players, or 0 if they are wins"
+        )
+    return True
 
 
 def _wins(table: Table, decimal: str | None) -> Wins:

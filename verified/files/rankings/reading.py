@@ -70,6 +70,8 @@ def _contents(
     decimal: str | None,
     results: Mapping[str, str],
 ) -> Wins | Ratings:
+    if results and not {"result", "remark"} & layout.columns.keys():
+        raise InputError("--result is for a list of games that has a column of results")
     roles = (*_NUMBER_ROLES, "ties") if layout.kind == "counts" else _NUMBER_ROLES
     if numbers := [at for role, at in layout.columns.items() if role in roles]:
         table = table.with_plain_numbers(numbers, decimal)
