@@ -62,6 +62,12 @@ def test_badly_scaled_columns_verify(fault):
     assert np.all(np.diff(fit.coefficients, axis=0) < 1e-6 * fit.standard_errors)
 
 
+@pytest.mark.parametrize("scale", [1e-170, 1e170])
+def test_a_variance_beyond_float64_gives_no_standard_error(scale):
+    x, choices = sample(1, terms=1)
+    assert np.isnan(fit_logit(x.astype(float) * scale, choices).standard_errors).all()
+
+
 def test_interval_attributes_hold_the_fits_of_their_members():
     x, choices = sample(2)
     x = x.astype(float)

@@ -19,6 +19,8 @@ from verified.models.fits.values import Indices
 
 # Text that could be read as a formula, but is a band such as 18-25, or a date.
 _BAND = re.compile(r"[0-9.]+( *- *[0-9.]+)+|[0-9]+/[0-9]+/[0-9]+")
+# Text that cannot be read, but is meant as a number, such as 1,5 or $1,200 or 5%.
+_AMOUNT = re.compile(r"[-+$€£]*[0-9][0-9.,]* ?[%€]?")
 
 
 class Levels(NamedTuple):
@@ -42,7 +44,7 @@ def _is_number(value: Any) -> bool:
     try:
         exact(value)
     except InputError:
-        return False
+        return bool(_AMOUNT.fullmatch(value.strip()))
     return True
 
 

@@ -20,6 +20,8 @@ from verified.models.fits.digits import correct_digits
 from verified.models.fits.errors import NoEstimateError, named
 from verified.models.fits.newton import Maximum
 
+_LEAST_VARIANCE = 1e-300  # a smaller one may have underflowed
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
@@ -85,7 +87,10 @@ class Fit:
 
     @property
     def standard_errors(self) -> Floats:
+        """NaN where the variance is outside the range of float64."""
+        most = np.diag(self.covariance_bounds.upper)
         variances = np.maximum(np.diag(self.covariance), 0)
+        variances[(most > 0) & (most < _LEAST_VARIANCE)] = np.nan
         return np.asarray(np.sqrt(variances).reshape(self.coefficients.lower.shape))
 
     @in_default_mode
