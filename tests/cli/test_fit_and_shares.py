@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shlex
 import shutil
 from fractions import Fraction
@@ -87,9 +88,13 @@ def test_printed_enclosures_hold_a_known_maximiser(run, digits):
     text = run(line, stdin=table).stdout
     [row] = csv.DictReader(io.StringIO(run(f"{line} -f csv", stdin=table).stdout))
     shown = next(line for line in text.splitlines() if line.startswith("x ")).split()[1:]
+    least, greatest, residual = re.search(r"\[(.*), (.*)\]\n.* within (.*) of", text).groups()
     with ctx.workprec(200):
         for lower, upper in (shown, (row["enclosure_lower"], row["enclosure_upper"])):
             assert arb(lower) < arb(7).log() / arb("0.3") < arb(upper)
+        assert arb(least) < (7 * (arb(7) / 8).log() - arb(8).log()) / 10 < arb(greatest)
+    [saved] = json.loads(run(f"{line} -f json", stdin=table).stdout)["coefficients"]
+    assert max(map(abs, saved["residual"])) <= float(residual)
     assert text.index("Numerical enclosure") < text.index("Statistical") < text.index("std err")
 
 
@@ -177,6 +182,78 @@ def test_a_search_that_stops_early_says_so(run):
     assert "Not all are within" in result.stdout
 
 
+def test_cases_that_a_scenario_spares_count_exactly_zero(run):
+    Path("b.csv").write_text("name,lower,upper\nx,0.1,0.3\n")
+    table = "id,alt,x\n1,a,0.7\n1,b,0.1\n2,b,0.1\n2,c,0.3\n"
+    result = run("shares - b.csv -t x -s 'x[a] *= 1.2' -c c -f csv", stdin=table)
+    assert result.stdout.endswith(",0,0,unchanged\n")
+    assert "Unavailable for lack of a row: 2" in result.stderr
+
+
+@pytest.mark.parametrize("digits", ["-d 1", "-d 17", "-f json"])
+@pytest.mark.parametrize("source", ["", "--covariance c.csv -r box", "--covariance c.csv"])
+def test_the_printed_region_holds_the_exact_one(run, source, digits):
+    """In one dimension, each of these is -0.17 ± z × 0.03."""
+    Path("b.csv").write_text("name,value,se\nx,-0.17,0.03\n")
+    Path("c.csv").write_text(",x\nx,0.0009\n")
+    result = run(f"shares - b.csv -t x {source} {digits}", stdin="id,alt,x\n1,a,1\n1,b,0\n")
+    if digits == "-f json":
+        lower, upper = json.loads(result.stdout, parse_float=str)["region"]["extent"]["x"]
+    else:
+        lower, upper = next(x for x in result.stdout.splitlines() if x[:2] == "x ").split()[1:]
+    with ctx.workprec(200):
+        reach = arb("0.95").erfinv() * arb(2).sqrt() * arb("0.03")
+        slack = 0.1 if digits == "-d 1" else 1e-12
+        assert 0 < arb("-0.17") - reach - arb(lower) < slack
+        assert 0 < arb(upper) - arb("-0.17") - reach < slack
+
+
+WIDE = """choice,t_bus,t_car,av_car,zone,n
+1,5,3,1,1,2
+2,4,3,1,1,1
+1,2,3,1,2,1
+2,2,4,1,2,0.5
+2,6,3,1,2,1
+1,2,NA,0,1,1
+0,1,1,1,3,1
+"""
+STORED = {
+    "wide": "- -n bus=1,car=2 -t 'time = log(t), category(zone)[car]' --where 'choice != 0' -w n",
+    "features": "examples/tennis.csv --label play -t wind --l2 1/2",
+}
+
+
+@pytest.mark.parametrize("layout", STORED)
+def test_stored_fits_mean_what_they_did(run, layout):
+    stored = ROOT / "tests" / "data" / f"fit-v1-{layout}.json"
+    run(f"fit {STORED[layout]} --save new.json", stdin=WIDE)
+    old, new = (
+        document(run(f"shares {STORED[layout].split()[0]} {fit} -f json --tol 0.01", stdin=WIDE))
+        for fit in (stored, "new.json")
+    )
+    assert old["model"] == new["model"] == json.loads(stored.read_text())["model"]
+    assert old["region"]["description"] == new["region"]["description"]
+    assert ("penalty" in old["region"]["description"]) == (layout == "features")
+    for first, second in zip(old["bounds"], new["bounds"], strict=True):
+        assert abs(first["share"] - second["share"]) < 1e-9
+        assert abs(first["upper"] - second["upper"]) < 0.01
+
+
+def test_what_does_not_apply_to_a_penalised_binary_fit(run):
+    run(f"fit {STORED['features']} --save fit.json")
+    for change in ("available[yes] = 0", "wind[yes] = wind"):
+        assert "every class" in run(f"shares examples/tennis.csv fit.json -s '{change}'", 2).stderr
+    Path("r.csv").write_text("name,value\nconst,0.55\n")  # twice the coefficient of `yes`
+    assert "no term is named" in run(f"fit {STORED['features']} --compare r.csv", 2).stderr
+
+
+def test_a_square_covariance_has_no_kind(run):
+    line = f"shares {MODES} v1.json --covariance examples/modechoice_cov.csv --errors robust"
+    result = run(f"{line} -c air --timeout 0")
+    assert "--errors is ignored" in result.stderr
+    assert "robust" not in result.stdout
+
+
 def test_labels_stay_text(run):
     table = 'y,x\n=A1,1\n"\x1b[2J",2\n=A1,3\n"\x1b[2J",1\n'
     assert "\x1b" not in run("fit - --label y --save fit.json", stdin=table).stdout
@@ -188,6 +265,8 @@ def test_labels_stay_text(run):
     [
         (f"fit {MODES}", "give the utility's terms"),
         (f"fit {MODES} -t 'gc, twice = 2*gc' --save v1.json", "'twice'"),
+        (f"fit {MODES} -t 'c = gc * 1e-200' --save v1.json", "beyond the range of float64"),
+        (f"fit {MODES} -t 'c = gc * 1e200' --save v1.json", "beyond the range of float64"),
         (f"fit {MODES} -t gc --l2 -1", "--l2: it must not be negative"),
         (f"fit {MODES} -t gc --save {MODES}", "is the input file"),
         (f"fit {MODES} -t gc --save a.json -o ./a.json", "a file of its own"),

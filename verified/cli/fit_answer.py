@@ -1,11 +1,12 @@
 """From the files and options of `verified fit` to the fit."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from verified.arithmetic.errors import InputError
+from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, compare, exact
 from verified.cli.messages import progress
 from verified.cli.model_options import ModelOptions, file_name
@@ -29,7 +30,6 @@ class Comparison(NamedTuple):
 class FitAnswer(NamedTuple):
     table: ChoiceTable
     fit: SavedFit
-    penalised: bool
     comparisons: dict[str, Comparison]
 
 
@@ -63,9 +63,22 @@ def answer_fit(data: str, model: ModelOptions, l2: str, others: str | None) -> F
         [coefficients[at] for at in kept],
         {kind: x[np.ix_(kept, kept)] for kind, x in covariances.items() if x is not None},
     )
+    _refuse_out_of_range(saved)
     with located(others and file_name(others)):
         comparisons = _compared(estimates, design, coefficients) if estimates else {}
-    return FitAnswer(table, saved, sign == 1, comparisons)
+    return FitAnswer(table, saved, comparisons)
+
+
+def _refuse_out_of_range(fit: SavedFit) -> None:
+    """JSON has no infinity, and a variance that underflows would read as a fixed coefficient."""
+    for at, each in enumerate(fit.coefficients):
+        rows = [matrix[at] for matrix in fit.covariances.values()]
+        is_finite = np.isfinite(np.concatenate([*rows, each.residual, fit.log_likelihood])).all()
+        if not (is_finite and fit.covariances["classical"][at, at] >= sys.float_info.min):
+            raise InputError(
+                f"the results for {quoted(each.name)} are beyond the range of float64; rescale "
+                "that term, or the weights"
+            )
 
 
 @dataclass(frozen=True, order=True)

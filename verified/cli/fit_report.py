@@ -60,13 +60,12 @@ def _page(answer: FitAnswer, asked_digits: int | None) -> list[Sequence[str] | R
     fit, digits = answer.fit, asked_digits or ENCLOSURE_DIGITS
     stated = fit.specification
     model = "Multinomial logit" if stated.layout == "features" else "Conditional logit"
-    heading = [model + f", with the penalty l2 = {fit.l2}" * answer.penalised]
-    heading += data_lines(answer.table)
-    if not answer.penalised:
-        references = [f"class {next(iter(stated.names))}"] * (stated.layout == "features")
-        references += [f"{text} = {levels[0]}" for text, levels in stated.levels.items()]
-        heading += [f"Reference: {', '.join(references)}"] * bool(references)
-    what = "penalised estimates" if answer.penalised else "maximum-likelihood estimates"
+    penalised = stated.every_level
+    heading = [model + f", with the penalty l2 = {fit.l2}" * penalised]
+    heading += data_lines(answer.table, stated)
+    if stated.layout == "features" and not penalised:
+        heading.append(f"Reference class: {next(iter(stated.names))}")
+    what = "penalised estimates" if penalised else "maximum-likelihood estimates"
     enclosure: dict[str, Kind] = {"term": "text", "lower": "lower", "upper": "upper"}
     least, greatest = fit.log_likelihood
     residual = max(abs(end) for each in fit.coefficients for end in each.residual)
@@ -82,7 +81,7 @@ def _page(answer: FitAnswer, asked_digits: int | None) -> list[Sequence[str] | R
             "Statistical uncertainty. Not proved: "
             + (
                 "errors from the penalised information, which ignore its bias."
-                if answer.penalised
+                if penalised
                 else "the usual large-sample standard errors."
             )
         ],

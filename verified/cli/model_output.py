@@ -9,6 +9,7 @@ from typing import BinaryIO
 from verified.arithmetic.errors import InputError
 from verified.cli.output import Output, output_group
 from verified.files.choices.choice_table import ChoiceTable
+from verified.files.choices.specification import Specification
 from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report, table_text
 from verified.files.text import printable
 
@@ -46,9 +47,11 @@ def write_page(stream: BinaryIO, parts: Iterable[Sequence[str] | Report]) -> Non
     stream.write("\n".join(map(text, parts)).encode())
 
 
-def data_lines(table: ChoiceTable) -> list[str]:
-    """How the table was read, with all that was found and not stated."""
-    stated, (cases, count) = table.specification, table.shape
+def data_lines(table: ChoiceTable, stated: Specification) -> list[str]:
+    """How the table was read, by the model with all that was found filled in."""
+    cases, count = table.shape
+    missing = cases * count - len(table.case)
+    references = [f"{text} = {levels[0]}" for text, levels in stated.levels.items()]
     keys = ", ".join(stated.case)
     kind = {
         "features": f"classes, by the column {stated.choice}",
@@ -58,8 +61,10 @@ def data_lines(table: ChoiceTable) -> list[str]:
     parts = {
         "Data": f"{cases:,} cases of {count} {kind}",
         "Rows": stated.where,
+        "Unavailable for lack of a row": missing and f"{missing:,}",
         "Available": stated.available,
         "Weights": stated.weights,
+        "Reference levels": not stated.every_level and ", ".join(references),
     }
     return [f"{title}: {text}" for title, text in parts.items() if text]
 

@@ -39,7 +39,7 @@ def assume(
         if level is not None:
             raise InputError("--level needs standard errors or a covariance, and a region of them")
         if shape == "estimate":
-            what = "maximum-likelihood estimates" if estimates.enclosure else "values"
+            what = "fit's exact estimates" if estimates.enclosure else "values"
             description = f"the {what} alone, with no statistical uncertainty"
             return Assumed(at_estimate(estimates, matched), shape, description)
         box = _box(estimates.intervals, matched)

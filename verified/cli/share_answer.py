@@ -1,6 +1,7 @@
 """From the files and options of `verified shares` to the ranges."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from verified.arithmetic.errors import InputError
@@ -12,9 +13,9 @@ from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.covariance import with_covariance
 from verified.files.choices.design import Design
 from verified.files.choices.scenario import scenario_design
+from verified.files.choices.specification import Specification
 from verified.files.choices.syntax import split_list
 from verified.files.text import located
-from verified.models.arrays import enclose
 from verified.models.regions import Region
 from verified.models.shares import ShareRange, share_ranges
 
@@ -26,6 +27,7 @@ class ShareAnswer(NamedTuple):
 
     question: ShareQuestion
     table: ChoiceTable
+    model: Specification
     assumed: Assumed
     tol: float
     names: list[str]
@@ -40,6 +42,8 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
     if question.covariance:
         with located(file_name(question.covariance)):
             estimates = with_covariance(estimates, model.text(question.covariance), model.decimal)
+        if question.errors and not estimates.kind:
+            note("--errors is ignored: a square --covariance is used as it is")
     table = model.table(question.data, model.specification(saved))
     with located(file_name(question.data)):
         designs = {"baseline" if question.scenario else "share": (base := Design(table))}
@@ -54,14 +58,15 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
     if base.centred:  # with the first class, the covariance would be singular but for rounding
         matched = {term: name for term, name in matched.items() if term not in base.optional}
     assumed = assume(estimates, matched, question.shape, question.level)
+    remarks = [assumed.description]
+    if table.specification.every_level:
+        remarks.append("the fit has a penalty, whose bias is ignored")
     if base.centred:
-        rest = "; the first class's coefficients are minus the sum of the others'"
-        assumed = assumed._replace(description=assumed.description + rest)
+        remarks.append("the first class's coefficients are minus the sum of the others'")
+    assumed = assumed._replace(description="; ".join(remarks))
     terms = [base.names.index(term) for term in matched]
-    attributes = {
-        title: enclose(design.attributes()[..., terms], "attributes").bounds()
-        for title, design in designs.items()
-    }
+    # Exact, since enclosures would hide which cases the scenario leaves as they were.
+    attributes = {title: design.attributes()[..., terms] for title, design in designs.items()}
 
     def search(title: str, region: Region, **more: Any) -> list[ShareRange]:
         return share_ranges(
@@ -91,8 +96,9 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
             f"{wide} of the ranges did not converge; they are valid, but wider than was asked. "
             "Give a longer --timeout or a larger --tol"
         )
-    names = list(table.scope.names)
-    return ShareAnswer(question, table, assumed, tol, [names[at] for at in shown], near, ranges)
+    names = [[*table.scope.names][at] for at in shown]
+    stated = replace(table.specification, levels=base.levels)
+    return ShareAnswer(question, table, stated, assumed, tol, names, near, ranges)
 
 
 def _middle(share: ShareRange) -> float:

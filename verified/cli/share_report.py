@@ -8,11 +8,12 @@ from verified.cli.messages import note
 from verified.cli.model_output import data_lines, write_page
 from verified.cli.output import Output
 from verified.cli.share_answer import ShareAnswer
-from verified.files.choices.saved_fit import outward
+from verified.files.choices.saved_fit import model_json, outward
 from verified.files.report import Kind, Report
 from verified.models.shares import ShareRange
 
 _SIGNS = {1: "rises", -1: "falls", 0: "unchanged"}
+_EXTENT = "Its extent along each axis, rounded outward:"
 
 
 def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
@@ -27,7 +28,7 @@ def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
         "quantity": "change in share" if question.is_change else "share",
         "scenario": ", ".join(question.scenario) or None,
         "cases": answer.table.shape[0],
-        "weights": answer.table.specification.weights,
+        "model": model_json(answer.model),
         "tol": answer.tol,
         "region": {
             "shape": answer.assumed.shape,
@@ -37,16 +38,16 @@ def write_shares(stream: BinaryIO, answer: ShareAnswer, output: Output) -> None:
     }
     report = Report(columns, _rows(answer), output.printed_digits, facts=facts)
     assumption = f"Assumed region: {answer.assumed.description}"
+    data = data_lines(answer.table, answer.model)
     if output.format != "table":
-        if output.format == "csv":
-            note(assumption)
+        for line in [*data, assumption] if output.format == "csv" else ():
+            note(line)
         output.write(stream, report, len(answer.names))
         return
     title = "Change in each share" if question.is_change else "Each share"
     lines = [f"{title} under the scenario {facts['scenario']}" if question.scenario else title]
-    lines += data_lines(answer.table)
     extent = Report({"term": "text", "from": "lower", "to": "upper"}, terms, report.digits)
-    write_page(stream, [lines, [assumption], extent, _legend(answer), report])
+    write_page(stream, [lines + data, [assumption, _EXTENT], extent, _legend(answer), report])
 
 
 def _legend(answer: ShareAnswer) -> list[str]:
@@ -59,7 +60,7 @@ def _legend(answer: ShareAnswer) -> list[str]:
     )
     return [
         f"Proved: throughout that region, the {quantity} lies between lower and upper.",
-        f"{all_are} within {answer.tol:g} of the true extreme, before rounding.",
+        f"{all_are} within {answer.tol} of the true extreme, before rounding.",
         f"{near} at the estimates.",
     ]
 

@@ -126,6 +126,8 @@ def test_filtered_rows_are_not_read(table):
         "Survey 2024\n\n" + LONG.replace(",", ";").replace(".", ","),
         LONG.replace(",", "\t").replace("\n", "\r\n").replace("cost", "Cost"),
         LONG.replace("1,car,1", "1.0, car ,yes").replace("2.5", "25e-1"),
+        "Mode choice survey\n" + LONG.replace("1,bus", " 1\tbus").replace(",", "   "),
+        LONG.replace(",", " ").replace(".", ",").replace("cost", '"cost"').replace("\n", " \r\n"),
     ],
 )
 def test_tables_as_people_save_them(text):
@@ -190,6 +192,24 @@ def test_likely_slips_are_noted():
     ]
 
 
+def test_availability_that_may_not_be_meant_is_noted():
+    notes = []
+    text = "choice,t_bus,t_car,AV_CAR,licence\n1,5,0,0,1\n1,4,3,1,0\n"
+    found = read(text, "t", notes, names=NAMES, available="(licence == 2)[car]")
+    scenario_design(found, Design(found), "available[car] = licence")
+    ignored, never, added = notes
+    assert "ignores 'AV_CAR'" in ignored
+    assert never == "no case has 'car' available"
+    assert "makes 1 unavailable" in added
+    for stated in ("1", "av[car], licence[car]"):
+        read(text, "t", names=NAMES, available=stated)
+
+
+def test_a_total_that_is_left_out_or_is_a_category_is_read():
+    assert read(WIDE + "1,1.8,2.8,80,Total,2.5\n", names=NAMES, where="income < 80").shape == (2, 2)
+    assert read(LONG.replace("shop", "total")).shape == (2, 2)
+
+
 @pytest.mark.parametrize(
     ("text", "stated", "cause"),
     [
@@ -197,6 +217,12 @@ def test_likely_slips_are_noted():
         (LONG, {"terms": "asc[boat]"}, "'boat' is none of the alternatives"),
         (LONG, {"terms": "cost, cost"}, "two terms are named 'cost'"),
         (LONG, {"terms": "cost + income[car]"}, "write commas between terms"),
+        (LONG, {"terms": "cost + income - 1"}, "write commas between terms"),
+        (LONG.replace("income", "ASC"), {"terms": "ASC"}, r"backquotes.*asc\[car\]"),
+        (LONG, {"available": "[car]"}, "always holds"),
+        (WIDE + "1,1.8,2.8,80,Total,2.5\n", {"names": NAMES}, "line 4.*looks like a total"),
+        (LONG, {"names": {"bus": "car", "rail": "3"}}, "would be one alternative"),
+        ("id alt cost\n1 a 1\n1 b\n", {}, "line 3.*too few cells"),
         (LONG, {"terms": "cost time"}, "found 'time' at character 6"),
         (LONG, {"terms": "cost / 2[car]"}, "for a whole formula"),
         (LONG, {"terms": "__import__('os')"}, "expected one of the functions"),

@@ -8,7 +8,8 @@ import pytest
 from verified.arithmetic.errors import InputError
 from verified.files.choices.covariance import with_covariance
 from verified.files.choices.estimates import read_estimates
-from verified.files.choices.saved_fit import outward, read_fit
+from verified.files.choices.saved_fit import Coefficient, SavedFit, fit_text, read_fit
+from verified.files.choices.specification import Specification
 
 FIT = (Path(__file__).parents[2] / "data" / "fit-v1.json").read_text()
 
@@ -67,6 +68,30 @@ def test_untitled_columns_that_could_be_errors_are_noted():
     assert "read as intervals" in notes[0]
 
 
+def test_errors_that_are_asked_for_replace_the_intervals():
+    text = "name,value,lower,upper,robust se\na,1,0,2,3\n"
+    assert (bool(read(text).intervals), bool(read(text, "robust").intervals)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("name,coef,std err\na,0.0012,0.000\n", "rounded to 0"),
+        ("name,coef,lower,upper\na,0.1,1.05,1.16\n", "outside their intervals"),
+    ],
+)
+def test_doubtful_uncertainties_are_noted(text, doubt):
+    notes = []
+    read_estimates(text, notes.append)
+    assert doubt in notes[0]
+
+
+def test_an_uncertain_coefficient_of_0_needs_a_term():
+    estimates = with_covariance(read("name,value\na,1\nb,0\n"), ",a,b\na,2,0\nb,0,3\n")
+    with pytest.raises(InputError, match="no term is named 'b'"):
+        estimates.matched(["a"], (), {})
+
+
 def test_other_programs_names_match():
     names = ["B_TIME", "(Intercept):air", "C(zone)[T.2]:air", "wind[T.weak]", "const"]
     terms = ["time", "asc_air", "zone=2_air", "wind=weak:yes", "intercept:yes"]
@@ -107,6 +132,8 @@ def test_covariances(text):
         ("name,value\na,1\na,2\n", None, "lines 2 and 3 are both 'a'"),
         ("name,value\na,0.7***\n", None, "is not a number"),
         ("value,se\n0.7,0.1\n", None, "no names"),
+        ("mu,0.5\nasc,0\na,1\n", None, "expected a column"),
+        ("name,value,se,std err\na,1,2,3\n", None, "keep one of the columns 'se', 'std err'"),
         ("name,lower\na,0.7\n", None, "expected a column"),
         (APOLLO, ",a,b\na,1,0.1\nb,0.1,1\n", "correlations"),
         (APOLLO, ",a\na,0.04\n", "no covariance of 'a' and 'b'"),
@@ -144,6 +171,7 @@ def test_the_order_of_keys_means_nothing():
         ('"version": 1', '"version": 2', "version '2'; this release reads 1"),
         ('"verified-fit"', '"other"', "not a fit"),
         ('"estimate": 5.2', '"estimate": 5.3', r"coefficients\[0\]: the estimate is outside"),
+        ('["bus", "3"]', '["air", "3"]', "different names"),
         ('"name": "gc"', '"name": "ttme"', "'ttme' is repeated"),
         ('"case": ["individual"]', '"case": "individual"', r"\$.model.case: expected a list"),
         ('"classical": [', '"classical": [[],', "expected a list of 6"),
@@ -157,6 +185,9 @@ def test_damaged_fits_are_refused(old, new, cause):
 def test_saved_bounds_hold_as_decimals_and_as_floats():
     rng = random.Random(1)
     for x in [0.0, 0.1, 5e-324, *(rng.uniform(-9, 9) for _ in range(300))]:
+        fit = SavedFit(Specification(), 1, "0", (x, x), [Coefficient("a", x, x, x, (x, x))], {})
         for parse in (Fraction, float):
-            lower, upper = json.loads(json.dumps(outward(x, x)), parse_float=parse)
-            assert lower <= x <= upper
+            saved = json.loads(fit_text(fit, {}), parse_float=parse)
+            [each] = saved["coefficients"]
+            for lower, upper in (saved["log_likelihood"], each["enclosure"], each["residual"]):
+                assert lower <= x <= upper

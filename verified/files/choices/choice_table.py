@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO, compare
 from verified.files.choices import layout
-from verified.files.choices.columns import Columns
+from verified.files.choices.columns import Columns, read_data
 from verified.files.choices.layout import AVAILABLE_TITLES, Rows
 from verified.files.choices.scope import Scope
 from verified.files.choices.specification import Specification
 from verified.files.choices.syntax import as_name, parse_conditions, parse_formula, parse_terms
 from verified.files.choices.values import Indices, Mask, Value, apply, flag, label, number
-from verified.files.table import heading, read_table
-from verified.files.text import located
+from verified.files.table import heading
+from verified.files.text import listed, located, loosely
 
 
 class ChoiceTable:
@@ -34,13 +34,13 @@ class ChoiceTable:
         warn: Callable[[str], None],
         decimal: str | None = None,
     ) -> None:
-        columns = Columns(read_table(text, _headings(stated)), decimal)
+        columns = Columns(read_data(text, _headings(stated)), decimal)
         stated = layout.with_roles(stated, columns)
         rows = Rows(columns, np.arange(len(columns.table.rows)))
-        self.rows_read = len(rows)
         if stated.where:
             with located("--where"):
                 rows = _kept(rows, stated.where, warn)
+        _refuse_total(rows)
         stated = replace(stated, names=layout.alternatives_of(stated, rows))
         count = len(stated.names)
         if stated.alternative:
@@ -66,6 +66,7 @@ class ChoiceTable:
             self.statements = parse_terms(stated.terms or "")
         with located("--available"):
             self.conditions = parse_conditions(stated.available) if stated.available else []
+            self._doubt_availability()
 
     def _usual_availability(self) -> str | None:
         columns, names = self.scope.rows.columns, list(self.scope.names)
@@ -75,6 +76,22 @@ class ChoiceTable:
                 among = ",".join(names[at] for at in own)
                 found.append(stem if len(own) == len(names) else f"{stem}[{among}]")
         return ", ".join(found) or None
+
+    def _doubt_availability(self) -> None:
+        """Stated conditions replace the usual columns, and do not add to them."""
+        scope = self.scope
+        used = {
+            at for each in self.conditions for name in each.columns() for at in scope.sources(name)
+        }
+        usual = set(AVAILABLE_TITLES) | {
+            heading(title)
+            for stem in AVAILABLE_TITLES
+            for alternative in scope.names.items()
+            for title in layout.spellings(stem, *alternative)
+        }
+        titles = enumerate(scope.rows.columns.titles)
+        if used and (left := [x for at, x in titles if heading(x) in usual and at not in used]):
+            scope.warn(f"availability ignores {listed(left)}; --available must list all conditions")
 
     def place(self, case: int) -> str:
         rows, cell = self.scope.rows, self.first[case]
@@ -159,6 +176,19 @@ def _kept(rows: Rows, condition: str, warn: Callable[[str], None]) -> Rows:
     if not len(kept):
         raise InputError("no row meets the condition")
     return kept
+
+
+def _refuse_total(rows: Rows) -> None:
+    """Shares need no choices, so a spreadsheet's sums would pass for a case."""
+    table = rows.columns.table
+    *others, last = table.rows
+    for at, cell in enumerate(last.cells if rows.index[-1] == len(others) else ()):
+        is_total = loosely(cell).split()[-1:] in (["total"], ["totals"])
+        if is_total and all(row.cells[at] != cell for row in others):
+            raise InputError(
+                f"{table.place(last, at)}: this looks like a total; remove it, or move it up if it "
+                "is data"
+            )
 
 
 def _all_but(title: str | None, columns: Columns) -> str:

@@ -1,7 +1,7 @@
 """A table's columns as exact numbers, text and missing values. Only those asked for are read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
 from unicodedata import normalize
@@ -11,11 +11,34 @@ import numpy as np
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.literal import DECIMAL, read_decimal
 from verified.files.choices.values import Fault, Value, Values
-from verified.files.table import Table, heading, number_fault
+from verified.files.table import (
+    HEADER_LINES,
+    Sheet,
+    Table,
+    heading,
+    number_fault,
+    read_table,
+    table_of,
+)
 from verified.files.text import loosely
 
 _MISSING = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 _NUMBER_LIKE = re.compile(r"[-+−]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+
+
+def read_data(text: str, headings: Collection[str]) -> Table:
+    """A table whose cells may also be separated by blanks, as in Biogeme's .dat files."""
+    sheet = Sheet(text)
+    cells = (cells for _, splits in sheet.possible_headers() for cells in splits.values())
+    # A title's words may be headings too, so the line with the most is the header.
+    known = [
+        sum(heading(word.strip('"')) in headings for word in line.split())
+        for line in sheet.lines[:HEADER_LINES]
+    ]
+    if any(heading(cell) in headings for cell in chain.from_iterable(cells)) or not any(known):
+        return read_table(text, headings)
+    rows = Sheet(text.replace("\t", " ")).rows(known.index(max(known)), " ", fitted=True)
+    return table_of(rows, " ")
 
 
 class Columns:

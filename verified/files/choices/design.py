@@ -35,8 +35,8 @@ class Design:
     """The terms' values: in the table as it is, or in a scenario's `scope` and `available` cells.
 
     `levels` holds those of each categorical term, as they were stated or found. `optional` names
-    the terms of a feature table's first class, which a model may leave at 0. With two classes,
-    `aliases` gives the second's terms the names that they have in a binary logit.
+    the terms of a feature table's first class, which a model may leave at 0. With two classes and
+    no penalty, `aliases` gives the second's terms the names that they have in a binary logit.
     """
 
     def __init__(
@@ -53,6 +53,9 @@ class Design:
         self.available: Mask = table.spread(self._cells, False)
         if (empty := ~self.available.any(axis=1)).any():
             raise InputError(f"{table.place(int(empty.argmax()))}: no alternative is available")
+        if available is None and not (offered := self.available.any(axis=0)).all():
+            absent = (name for at, name in enumerate(self._scope.names) if not offered[at])
+            self._scope.warn(f"no case has {listed(absent)} available")
         self.levels = dict(levels or table.specification.levels)
         self._terms: list[Term] = []
         for statement in table.statements:
@@ -73,7 +76,7 @@ class Design:
         self.names = [term.name for term in self._terms]
         self.optional = {term.name for term in self._terms if self._plain and term.alternative == 0}
         self.aliases: dict[str, str] = {}
-        if self._plain and len(self._scope.names) == 2:
+        if self._plain and len(self._scope.names) == 2 and not self.centred:
             plain = [INTERCEPT, *(term.name for term in self._features)]
             self.aliases = dict(zip(self.names[len(plain) :], plain, strict=True))
         if len(set(self.names)) < len(self.names):
@@ -106,6 +109,11 @@ class Design:
         if self._plain and (among or any(step.kind == "among" for step in statement.steps)):
             raise InputError("with --label, every term has a coefficient for each class already")
         if statement.is_constant and not self._plain:
+            if among is None and scope.rows.columns.find("asc") is not None:
+                raise InputError(
+                    "a column has this title too; write `asc` in backquotes for the column, or "
+                    f"asc[{','.join(names[1:])}] for constants"
+                )
             values, among = Values.constant(ONE, len(self._cells)), among or tuple(names[1:])
         else:
             values = scope.evaluate(statement.steps)

@@ -45,6 +45,8 @@ class Estimates:
 
     def is_fixed(self, name: str) -> bool:
         """Whether the coefficient has no uncertainty, as far as the file says."""
+        if self.covariance:
+            return bool(self.covariance[name, name] == 0)
         if self.errors:
             return bool(self.errors[name] == 0)
         if self.intervals:
@@ -82,15 +84,22 @@ def _alike(name: str) -> str:
     return re.sub(r"^(\(intercept\)|intercept|const)(?=_|$)", "asc", name)
 
 
-def by_kind(titles: Iterable[str], quantity: str) -> dict[str, int]:
+def by_kind(titles: Sequence[str], quantity: str) -> dict[str, int]:
     """The columns of a quantity, such as "Rob. Std err", by their kind, the preferred first."""
     plain = [re.sub(r"[\W_]", "", heading(title)) for title in titles]
-    return {
-        kind: at
-        for kind, prefix in KINDS.items()
-        for at, title in enumerate(plain)
-        if re.fullmatch(f"({prefix})({quantity})", title)
-    }
+    found = {}
+    for kind, prefix in KINDS.items():
+        pattern = re.compile(f"({prefix})({quantity})")
+        places = [at for at, title in enumerate(plain) if pattern.fullmatch(title)]
+        if (at := _single(titles, places)) is not None:
+            found[kind] = at
+    return found
+
+
+def _single(titles: Sequence[str], found: Sequence[int]) -> int | None:
+    if len(found) > 1:
+        raise InputError(f"keep one of the columns {listed(titles[at] for at in found)}")
+    return found[0] if found else None
 
 
 def chosen_kind(kinds: Collection[str], asked: str | None, what: str) -> str | None:
@@ -130,17 +139,12 @@ def read_estimates(
 ) -> Estimates:
     columns = Columns(read_table(text, _HEADINGS), decimal)
     rows, titles = columns.table.rows, [heading(title) for title in columns.titles]
-
-    def single(found: Sequence[int]) -> int | None:
-        if len(found) > 1:
-            raise InputError(f"keep one of the columns {listed(columns.titles[i] for i in found)}")
-        return found[0] if found else None
-
     value, lower, upper = (
-        single([at for at, title in enumerate(titles) if test(title)])
+        _single(columns.titles, [at for at, title in enumerate(titles) if test(title)])
         for test in (_VALUES.__contains__, _LOWER.fullmatch, _UPPER.fullmatch)
     )
-    numbered = titles[1:3] if not any(titles[3:]) else []
+    # In a file with no header, the row "asc_car,0" must not pass for one.
+    numbered = titles[1:3] if titles[0] in ("", "index", *_NAMES) and not any(titles[3:]) else []
     untitled = numbered == ["0", "1"]  # as pandas saves conf_int(); "0" alone is params
     if untitled:
         lower, upper = 1, 2
@@ -151,8 +155,8 @@ def read_estimates(
             f"line {columns.table.header.line}: expected a column 'value', or 'lower' and 'upper', "
             f"and found {listed(columns.titles)}"
         )
-    kinds = by_kind(titles, "stderr|stderror|standarderror|se|bse")
-    named = single(columns.among(_NAMES)) or 0
+    kinds = by_kind(columns.titles, "stderr|stderror|standarderror|se|bse")
+    named = _single(columns.titles, columns.among(_NAMES)) or 0
     if named in (value, lower, upper, *kinds.values()):
         raise InputError("the coefficients have no names; save them with a column 'name'")
     names = names_in(rows, named)
@@ -168,8 +172,12 @@ def read_estimates(
         written = dict(
             zip(names, (row.cells[value].replace(",", ".") for row in rows), strict=True)
         )
+    if outside := [name for name, (a, b) in intervals.items() if not a <= values[name] <= b]:
+        warn(f"the values of {listed(outside)} are outside their intervals")
+    if kind:  # errors that are asked for make the box, as the intervals may be of another kind
+        intervals = {}
     kind = chosen_kind(kinds, kind, "standard errors")
-    errors = _errors(columns, kinds[kind], values) if kind else {}
+    errors = _errors(columns, kinds[kind], values, warn) if kind else {}
     return Estimates(values, intervals, errors, kind=kind, written=written)
 
 
@@ -189,7 +197,9 @@ def _check_intervals(
         warn(f"the coefficients are read as intervals; {hint}")
 
 
-def _errors(columns: Columns, column: int, values: Mapping[str, Exact]) -> dict[str, Exact]:
+def _errors(
+    columns: Columns, column: int, values: Mapping[str, Exact], warn: Callable[[str], None]
+) -> dict[str, Exact]:
     """Apollo writes NA both for a fixed coefficient and for an error that it failed to find."""
     errors = {}
     found = numbers_in(columns, column, missing=True)
@@ -201,5 +211,7 @@ def _errors(columns: Columns, column: int, values: Mapping[str, Exact]) -> dict[
             )
         if error is not None and error < 0:
             raise InputError(f"{columns.table.place(row, column)}: a standard error is negative")
+        if error == 0 and row.cells[column].endswith("00") and value.denominator != 1:
+            warn(f"the standard error of {quoted(name)} may have been rounded to 0; it counts as 0")
         errors[name] = error or ZERO
     return errors

@@ -80,6 +80,7 @@ class Rows:
         """The index among `names` of the alternative that each row's cell gives."""
         places = {code_key(name): at for at, name in enumerate(names)}
         places |= {code_key(code): at for at, code in enumerate(names.values())}
+        spelled: dict[int, str] = {}
 
         def place(text: Value) -> int:
             if code_key(text) not in places:
@@ -88,7 +89,13 @@ class Rows:
                     f"{listed(names.values())}; list it in --names, as in car={text}, or leave "
                     "its rows out with --where"
                 )
-            return places[code_key(text)]
+            at = places[code_key(text)]
+            if code_key(other := spelled.setdefault(at, text)) != code_key(text):
+                raise InputError(
+                    f"column {quoted(title)}: by --names, {quoted(text)} and {quoted(other)} "
+                    "would be one alternative"
+                )
+            return at
 
         return self.sure(apply(place, self.labels(title))).objects().astype(np.intp)
 

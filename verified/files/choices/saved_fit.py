@@ -51,9 +51,13 @@ def outward(lower: float, upper: float) -> list[float]:
     ]
 
 
+def model_json(model: Specification) -> dict[str, Any]:
+    """Names are a list of pairs, since their order matters and that of JSON's keys does not."""
+    return asdict(model) | {"names": list(map(list, model.names.items()))}
+
+
 def fit_text(fit: SavedFit, extras: Mapping[str, Any]) -> str:
     """JSON with one line for each coefficient and each row of a covariance."""
-    names = fit.specification.names
     coefficients = [
         {
             "name": each.name,
@@ -66,7 +70,7 @@ def fit_text(fit: SavedFit, extras: Mapping[str, Any]) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "model": asdict(fit.specification) | {"names": list(map(list, names.items()))},
+        "model": model_json(fit.specification),
         "cases": fit.cases,
         "l2": fit.l2,
         "log_likelihood": outward(*fit.log_likelihood),
@@ -161,11 +165,14 @@ def _specification(model: _Node) -> Specification:
     if (layout := model.member("layout").text()) not in LAYOUTS:
         raise InputError(f"{model.path}.layout: expected one of {', '.join(LAYOUTS)}")
     pairs = [pair.items(2) for pair in model.member("names").items()]
+    names = {name.text(): code.text() for name, code in pairs}
+    if not 2 <= len(names) == len(pairs):
+        raise InputError(f"{model.path}.names: expected two or more different names")
     return Specification(
         terms=model.member("terms").text(),
         layout=layout,
         case=tuple(model.member("case").texts()),
-        names={name.text(): code.text() for name, code in pairs},
+        names=names,
         levels=model.member("levels").members(_Node.texts),
         every_level=model.member("every_level").of(bool),
         **optional,

@@ -17,6 +17,7 @@ AVAILABLE = "available"
 def scenario_design(table: ChoiceTable, baseline: Design, text: str) -> Design:
     """Apply the changes in order, each to the result of those before it."""
     scope = table.scope
+    is_plain = table.specification.layout == "features"
     offers = []
     for change in parse_changes(text):
         with located(quoted(change.text)):
@@ -25,7 +26,9 @@ def scenario_design(table: ChoiceTable, baseline: Design, text: str) -> Design:
                     "brackets go before the =. The right side is worked for each changed "
                     "alternative, from its own attributes"
                 )
-            if change.name.casefold() == AVAILABLE:
+            if is_plain and change.among:
+                raise InputError("a table of features has the same values for every class")
+            if change.name.casefold() == AVAILABLE and not is_plain:
                 cells = scope.cells(change.among)
                 flags = scope.rows.sure(apply(flag, scope.evaluate(change.steps)), cells)
                 offers.append((cells, flags.test(lambda value: value == ONE)))
@@ -34,6 +37,11 @@ def scenario_design(table: ChoiceTable, baseline: Design, text: str) -> Design:
                 scope = scope.after(change)
     available = table.availability(scope)
     for cells, offered in offers:
+        if added := int((cells & offered & ~available).sum()):
+            scope.warn(
+                f"the scenario makes {added:,} unavailable alternatives available, with the "
+                "attributes that the table has for them"
+            )
         available = np.where(cells, offered, available)
         if absent := _absent(table, cells & offered):
             scope.warn(f"{absent:,} missing rows stay unavailable in the scenario")

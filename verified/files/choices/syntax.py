@@ -80,7 +80,13 @@ def parse_terms(text: str) -> list[Statement]:
 
 
 def parse_conditions(text: str) -> list[Statement]:
-    return _Parser(text).listed(_Parser.condition)
+    conditions = _Parser(text).listed(_Parser.condition)
+    for each in conditions:
+        if each.among and each.steps == (Step("number", ONE),):
+            raise InputError(
+                f"{quoted(each.text)} always holds; to withdraw an alternative, write (0)[bus]"
+            )
+    return conditions
 
 
 def parse_changes(text: str) -> list[Statement]:
@@ -157,7 +163,9 @@ class _Parser:
             steps = self.formula()
             return Statement(self._since(start), name, among, steps)
         term = self.condition()
-        if term.steps[-1].kind == "add" and term.among is None:  # as R's formulas list terms
+        # R's formulas list terms so, and may end in "- 1" for no constant.
+        last = term.steps[-3 if term.steps[-2:] == (Step("number", ONE), Step("sub", 2)) else -1]
+        if last.kind == "add" and term.among is None:
             raise InputError(
                 f"write commas between terms; if {quoted(term.text)} is one term, name it, as in "
                 "total = a + b"
