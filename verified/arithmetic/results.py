@@ -1,8 +1,8 @@
 """The results that users get back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from verified.arithmetic.directed import End
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.printing import text_down, text_up
+from verified.arithmetic.tables import Kind, Table, Tabular
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -30,6 +31,38 @@ class Bounds(NamedTuple):
         lower = show("Bounds(lower=", self.lower, text_down)
         return f"{lower},\n{show('       upper=', self.upper, text_up)})"
 
+    def named(self, names: Sequence[str] | None, axis: int) -> "Bounds":
+        """The same pair, whose table has these names along an axis."""
+        if names is None:
+            return self
+        named = _NamedBounds(*self)
+        named.names, named.axis = names, axis
+        return named
+
+    def to_pandas(self) -> Any:
+        """A new data frame with a row for each entry. This computes lazy arrays."""
+        return self._table().frame()
+
+    def _repr_html_(self) -> str | None:
+        """None makes a notebook show `repr`, which leaves lazy arrays uncomputed."""
+        is_ready = all(isinstance(x, np.ndarray) and x.dtype == np.float64 for x in self)
+        return self._table().html() if is_ready else None
+
+    def _table(self) -> Table:
+        lower, upper = np.broadcast_arrays(*map(np.atleast_1d, self))
+        axes: dict[str, Sequence[Any]] = {}
+        for axis, size in enumerate(lower.shape):
+            if isinstance(self, _NamedBounds) and axis == self.axis:
+                axes["name"] = self.names
+            else:
+                axes["index" if lower.ndim == 1 else f"axis {axis}"] = range(size)
+        return Table(axes, {"lower": ("lower", lower), "upper": ("upper", upper)})
+
+
+class _NamedBounds(Bounds):
+    names: Sequence[str]
+    axis: int
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Range:
@@ -37,6 +70,7 @@ class Range:
 
     The function's value at `argmin`, or its limit there, lies in `min`; likewise for `argmax`.
     If `converged` is false the enclosures are still valid, but wider than was asked.
+    In a list of ranges, `name` is the class's name, or else its index.
     """
 
     min: Interval
@@ -44,6 +78,7 @@ class Range:
     argmin: Any
     argmax: Any
     converged: bool = True
+    name: Any = field(default=None, kw_only=True, compare=False)
 
     @property
     def lower(self) -> End:
@@ -63,3 +98,29 @@ class Range:
 
     def __repr__(self) -> str:
         return f"Range(min={self.min}, max={self.max}, converged={self.converged})"
+
+
+R = TypeVar("R", bound=Range)
+
+
+class Ranges(Tabular, list[R]):
+    """A list that shows as a table. Each range carries its name, so the list may be sorted."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, ranges: Iterable[R], indices: Iterable[int], names: Sequence[Any] | None) -> Self:
+        """The ranges of the classes at `indices`, among classes with these names."""
+        pairs = zip(ranges, indices, strict=True)
+        return cls(replace(found, name=names[i] if names else i) for found, i in pairs)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Ranges(found) if isinstance(index, slice) else found
+
+    def _table(self) -> Table:
+        kinds: dict[str, Kind] = {"lower": "lower", "upper": "upper", "converged": "plain"}
+        if self and all(hasattr(found, "sign") for found in self):
+            kinds["sign"] = "plain"
+        columns = {key: (kind, [getattr(x, key) for x in self]) for key, kind in kinds.items()}
+        return Table({"name": [found.name for found in self]}, columns)

@@ -1,0 +1,1 @@
+"""Pictures of results. matplotlib loads only when one is drawn."""

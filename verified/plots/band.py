@@ -1,0 +1,57 @@
+"""The band of a probability against k or the temperature."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.results import Bounds
+from verified.choice.band import CELLS, LARGEST_EDGE, float_bounds, probability_band
+from verified.choice.softmax import Classes, Softmax
+from verified.plots import canvas
+
+
+@in_default_mode
+def plot_band(
+    problem: Softmax,
+    ax: Any = None,
+    *,
+    classes: Classes = None,
+    against: str = "k",
+    cells: int = CELLS,
+    log: bool = False,
+) -> Any:
+    """Draw steps that hold each probability at every k, or "temperature", of a one-row problem.
+
+    A peak inside the interval is marked, and the legend encloses its height. By default the
+    classes are the four of greatest upper bound. Returns the axes.
+    """
+    axes = canvas.axes_for(ax)
+    if not isinstance(problem, Softmax):
+        raise InputError("plot_band takes a Softmax")
+    whole = float_bounds(problem, range(problem.classes), log)
+    chosen = canvas.curves(problem, classes, whole.upper)
+    band = probability_band(problem, chosen, against, cells, log)
+    ax, edges, notes = axes(), band.edges.copy(), [canvas.left_out(whole, chosen)]
+    if edges[-1] > LARGEST_EDGE:
+        end = "infinity" if edges[-1] == inf else f"the greatest {against}"
+        notes.append(f"The last step holds up to {end}.")
+        edges[-1] = edges[-2] + (edges[-2] - edges[0]) / 20
+    view = canvas.view_of(np.append(band.lower, band.upper))
+    handles, labels = [], canvas.labels_for(problem.names, chosen)
+    for at, peak in enumerate(band.peaks):
+        color = f"C{at}"
+        ends = (canvas.drawable(side[:, at], view) for side in (band.lower, band.upper))
+        handles.append(canvas.add_steps(ax, edges, Bounds(*ends), color))
+        if peak:
+            ax.plot(peak.near, peak.value.to_floats()[1], "o", color=color, mec="black", ms=5)
+            height = canvas.span_text(*peak.value, digits=6)
+            labels[at] += f": peak in {height}, near {against} = {peak.near:.4g}"
+    ax.set(xscale="log" if band.is_geometric else "linear", xlim=edges[[0, -1]], ylim=view)
+    ax.grid(alpha=0.25)
+    quantity = "log-probability" if log else "probability"
+    canvas.describe(ax, f"Guaranteed band against {against}", against, quantity, notes)
+    canvas.add_legend(ax, handles, labels)
+    return ax

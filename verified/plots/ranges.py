@@ -1,0 +1,176 @@
+"""Pictures with a bar for each class, alternative or player."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from verified.arithmetic.errors import InputError
+from verified.arithmetic.float_mode import in_default_mode
+from verified.arithmetic.limits import whole_number
+from verified.arithmetic.results import Bounds, Range
+from verified.arithmetic.tables import outward_floats
+from verified.choice.band import float_bounds
+from verified.choice.softmax import Softmax
+from verified.plots import canvas
+
+if TYPE_CHECKING:  # it loads numba
+    from verified.models.rankings.ranking import Ranking
+
+BARS, MAX_BARS = 30, 300
+
+
+@in_default_mode
+def plot_ranges(
+    result: Softmax | Sequence[Range] | Bounds,
+    ax: Any = None,
+    *,
+    names: Iterable[Any] | None = None,
+    top: int = BARS,
+    log: bool = False,
+) -> Any:
+    """Draw each class's range, from a problem of one row, its ranges or its bounds.
+
+    Of more than `top` classes, those of greatest upper bound are drawn. With `log`, the values are
+    log-probabilities. Returns the axes.
+    """
+    axes = canvas.axes_for(ax)
+    if isinstance(result, Softmax):
+        result = float_bounds(result, range(result.classes), log).named(result.names, 0)
+    bounds, known = _read(result, names)
+    shown = canvas.greatest(bounds.upper, _count(top))
+    ax = _ranges(axes(), result, bounds, known, shown, from_zero=not log)
+    quantity = "log-probability" if log else "probability"
+    canvas.describe(ax, f"Range of each {quantity}", quantity, "", [canvas.left_out(bounds, shown)])
+    return ax
+
+
+@in_default_mode
+def plot_shares(
+    ranges: Sequence[Range],
+    ax: Any = None,
+    *,
+    names: Iterable[Any] | None = None,
+    change: bool = False,
+    top: int = BARS,
+) -> Any:
+    """Draw the result of `share_ranges`: shares, or with `change` their changes from a baseline.
+
+    Of more than `top` alternatives, those that reach farthest from 0 are drawn. Returns the axes.
+    """
+    axes = canvas.axes_for(ax)
+    bounds, known = _read(ranges, names)
+    change = change or bool((bounds.lower < 0).any())
+    shown = canvas.greatest(np.maximum(-bounds.lower, bounds.upper), _count(top))
+    colors: str | list[str] = "C0"
+    notes = [canvas.left_out(bounds, shown, "alternatives")]
+    if change:
+        signs = np.select([bounds.lower > 0, bounds.upper < 0], ["tab:blue", "tab:orange"], "gray")
+        colors = signs[shown].tolist()
+        notes.insert(0, "Blue certainly rises, and orange certainly falls.")
+    ax = _ranges(axes(), ranges, bounds, known, shown, from_zero=True, colors=colors)
+    if change:
+        ax.axvline(0, color="black", linewidth=0.8)
+    quantity = "change in share" if change else "share"
+    canvas.describe(ax, f"Range of each {quantity}", quantity, "", notes)
+    return ax
+
+
+@in_default_mode
+def plot_ranks(
+    ranking: "Ranking", ax: Any = None, *, top: int = BARS, estimate: "Ranking | None" = None
+) -> Any:
+    """Draw the possible ranks of the `top` strongest players. Returns the axes.
+
+    A narrower ranking of the same players, such as `fit.ranking()`, may be marked as `estimate`.
+    """
+    from verified.models.rankings.ranking import Ranking, rank_span
+
+    axes = canvas.axes_for(ax)
+    by = ranking if estimate is None else estimate
+    if not (isinstance(ranking, Ranking) and isinstance(by, Ranking)):
+        raise InputError("plot_ranks takes a Ranking, such as fit.ranking(0.95)")
+    if by.names != ranking.names:
+        raise InputError("the estimate must rank the same players, in the same order")
+    best, worst = ranking.best_ranks, ranking.worst_ranks
+    shown = np.argsort(by.best_ranks + by.worst_ranks, kind="stable")[: _count(top)].tolist()
+    texts = [rank_span(best[i], worst[i]) for i in shown]
+    # A bar covers the whole of each rank, so that a single rank has a width.
+    bars = Bounds(best[shown] - 0.4, worst[shown] + 0.4)
+    view = 0.5, float(worst[shown].max()) + 0.5
+    ax = _bars(axes(), bars, canvas.labels_for(ranking.names, shown), texts, view, "C0")
+    locator = canvas.require_matplotlib("ticker").MaxNLocator(integer=True, steps=[1, 2, 5, 10])
+    ticks = locator.tick_values(*view)
+    ax.set_xticks([1, *(x for x in ticks if max(1, view[1] / 15) < x <= view[1] and x % 1 == 0)])
+    notes = [canvas.left_out(Bounds(best * 1.0, worst * 1.0), shown, "players")]
+    if estimate is not None:
+        rows, ends = range(len(shown)), (by.best_ranks[shown], by.worst_ranks[shown])
+        ax.hlines(rows, *ends, color="black", linewidth=1)
+        ax.plot(np.append(*ends), [*rows, *rows], "o", color="black", ms=3)
+        notes.insert(0, f"Dots: ranks {estimate.basis}.")
+    canvas.describe(ax, f"Ranks {ranking.basis}", "rank (1 is the strongest)", "", notes)
+    return ax
+
+
+def _count(top: int) -> int:
+    return whole_number("top", top, 1, MAX_BARS)
+
+
+def _read(result: Any, names: Iterable[Any] | None) -> tuple[Bounds, Sequence[Any] | None]:
+    known: Sequence[Any] | None
+    if isinstance(result, Bounds):
+        ends, known = tuple(result), getattr(result, "names", None)
+    elif isinstance(result, Sequence) and all(isinstance(found, Range) for found in result):
+        ends = [found.lower for found in result], [found.upper for found in result]
+        known = [at if found.name is None else found.name for at, found in enumerate(result)]
+    else:
+        raise InputError("this picture takes a list of ranges, or bounds")
+    shape = np.shape(ends[0])
+    if len(shape) != 1 or not shape[0] or np.shape(ends[1]) != shape:
+        raise InputError(f"a picture is of one row of classes, and this has the shape {shape}")
+    known = known if names is None else list(names)
+    if known is not None and len(known) != shape[0]:
+        raise InputError(f"there are {len(known):,} names for {shape[0]:,} classes")
+    return Bounds(*map(outward_floats, ends, (False, True))), known
+
+
+def _ranges(
+    ax: Any,
+    result: Any,
+    bounds: Bounds,
+    names: Sequence[Any] | None,
+    shown: list[int],
+    from_zero: bool,
+    colors: str | list[str] = "C0",
+) -> Any:
+    lower, upper = (ends[shown] for ends in bounds)
+    texts = list(map(canvas.span_text, lower.tolist(), upper.tolist()))
+    for at, i in enumerate([] if isinstance(result, Bounds) else shown):
+        texts[at] += "" if result[i].converged else " (not converged)"
+    view = canvas.view_of(np.append(lower, upper), *[0.0] * from_zero)
+    bars = Bounds(canvas.drawable(lower, view), canvas.drawable(upper, view))
+    ax.locator_params(axis="x", nbins=5)
+    return _bars(ax, bars, canvas.labels_for(names, shown), texts, view, colors)
+
+
+def _bars(
+    ax: Any,
+    bars: Bounds,
+    labels: list[str],
+    texts: list[str],
+    view: tuple[float, float],
+    colors: str | list[str],
+) -> Any:
+    """Labels on the left, and texts on the right. The outline shows a bar that has no width."""
+    for row, text in enumerate(texts):
+        color = colors if isinstance(colors, str) else colors[row]
+        bar = Bounds(bars.lower[row : row + 1], bars.upper[row : row + 1])
+        edges = np.array([row - 0.3, row + 0.3])
+        canvas.add_steps(ax, edges, bar, color, is_vertical=True).set_facecolor((color, 0.5))
+        place = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+        ax.annotate(text, (1, row), (6, 0), va="center", fontsize="small", **place, **canvas.PLAIN)
+    ax.set_yticks(range(len(labels)), labels, **canvas.PLAIN)
+    ax.set(xlim=view, ylim=(len(labels) - 0.4, -0.6))
+    ax.grid(alpha=0.25)
+    canvas.set_height(ax, 1.6 + 0.2 * len(labels))
+    return ax
