@@ -1,66 +1,66 @@
 import math
 import operator
 from fractions import Fraction
+from itertools import cycle
 from math import inf
+from random import Random
 
 import gmpy2
 import numpy as np
 import pytest
 from flint import arb
-from hypothesis import assume, given
-from hypothesis import strategies as st
 
 import oracle
+from backends import EFFORT
 from verified import DomainError, InputError, Interval, UndecidedError
 
-ends = st.fractions(-20, 20, max_denominator=1000) | st.integers(-3, 3).map(Fraction)
-precisions = st.sampled_from([2, 5, 24, 53, 100])
 FIELD = [operator.add, operator.sub, operator.mul, operator.truediv]
 
 
-@st.composite
-def members(draw):
+def member(random):
     """An interval, perhaps unbounded, and a rational in it."""
-    lower, upper = sorted(draw(st.tuples(ends, ends)))
-    point = lower + (upper - lower) * draw(st.fractions(0, 1) | st.sampled_from([0, 1]))
-    lower, upper = draw(st.sampled_from([(lower, upper)] * 4 + [(-inf, upper), (lower, inf)]))
-    return Interval(lower, upper, precision=draw(precisions)), point
+    scales = random.choices([1, 1, 7, 50, 997], k=2)
+    lower, upper = sorted(Fraction(random.randint(-3 * n, 3 * n), min(n, 150)) for n in scales)
+    point = lower + (upper - lower) * Fraction(random.choice([0, 99, random.randint(0, 99)]), 99)
+    lower, upper = random.choice([(lower, upper)] * 4 + [(-inf, upper), (lower, inf)])
+    return Interval(lower, upper, precision=random.choice([2, 5, 24, 53, 100])), point
+
+
+PAIRS = [(*member(random), *member(random)) for random in map(Random, range(400 * EFFORT))]
 
 
 @pytest.mark.parametrize("operation", FIELD)
-@given(members(), members())
-def test_arithmetic_contains_the_exact_result(operation, x, y):
-    assume(operation is not operator.truediv or 0 not in y[0])
-    found = operation(x[0], y[0])
-    assert oracle.fraction(found.lower) <= operation(x[1], y[1]) <= oracle.fraction(found.upper)
-
-
-@pytest.mark.parametrize("operation", FIELD)
-@given(members(), members())
-def test_arithmetic_is_the_tightest(operation, x, y):
-    x, y = x[0], y[0]
-    assume(x.width < inf and y.width < inf and (operation is not operator.truediv or 0 not in y))
-    corners = [operation(oracle.fraction(a), oracle.fraction(b)) for a in x for b in y]
-    precision = max(x.precision, y.precision)
-    assert operation(x, y) == Interval(min(corners), max(corners), precision=precision)
+def test_arithmetic_contains_the_exact_result_and_is_the_tightest(operation):
+    for x, s, y, t in PAIRS:
+        if operation is operator.truediv and 0 in y:
+            continue
+        found = operation(x, y)
+        assert oracle.fraction(found.lower) <= operation(s, t) <= oracle.fraction(found.upper)
+        if x.width < inf and y.width < inf:
+            corners = [operation(oracle.fraction(a), oracle.fraction(b)) for a in x for b in y]
+            precision = max(x.precision, y.precision)
+            assert found == Interval(min(corners), max(corners), precision=precision)
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "sqrt", "sin", "cos", "erf", "__neg__", "__abs__"])
-@given(members())
-def test_functions_contain_the_true_value(name, member):
-    x, point = member
-    assume(name not in ("log", "sqrt") or x.lower > 0)
+def test_functions_contain_the_true_value(name):
     with oracle.precision(1000):
-        oracle.assert_contains(*getattr(x, name)(), getattr(oracle.ball(point), name)())
+        for x, s, _, _ in PAIRS:
+            if name not in ("log", "sqrt") or x.lower > 0:
+                oracle.assert_contains(*getattr(x, name)(), getattr(oracle.ball(s), name)())
 
 
-@given(members(), members(), st.integers(-4, 5))
-def test_powers_contain_the_true_value(x, y, n):
-    if n >= 0 or 0 not in x[0]:
-        assert x[1] ** n in x[0] ** Interval(n)
-    if x[0].lower > 0:
-        with oracle.precision(1000):
-            oracle.assert_contains(*x[0] ** y[0], oracle.ball(x[1]) ** oracle.ball(y[1]))
+def test_powers_contain_the_true_value():
+    for (x, s, y, t), n in zip(PAIRS, cycle(range(-4, 6))):
+        if n >= 0 or 0 not in x:
+            assert s**n in x ** Interval(n)
+        if x.lower > 0:
+            with oracle.precision(1000):
+                oracle.assert_contains(*x**y, oracle.ball(s) ** oracle.ball(t))
+
+
+def test_the_width_is_rounded_up():
+    assert Interval(-(2**-80), 1).width > 1
 
 
 def test_turning_points_and_zero_times_infinity():
@@ -121,20 +121,19 @@ def test_mixed_operands():
         float(Interval(1))
 
 
-@given(members())
-def test_the_ambient_context_changes_nothing(member):
+def test_the_ambient_context_changes_nothing():
     def run(x):
         y = (abs(-x) + "1/3").sqrt().sin() ** 3 / 0.7
         return y, y.width, y.to_floats(), str(y)
 
-    expected = run(member[0])
+    expected = [run(x) for x, *_ in PAIRS[:100]]
     with gmpy2.context(precision=2, emin=-3, emax=3, round=gmpy2.RoundUp, trap_inexact=True):
-        assert run(member[0]) == expected
+        assert [run(x) for x, *_ in PAIRS[:100]] == expected
 
 
-@given(st.fractions(), st.integers(-1100, 1100))
-def test_floats_are_the_nearest_outside(value, exponent):
-    value *= Fraction(2) ** exponent
-    lower, upper = Interval(value).to_floats()
-    assert lower <= value <= upper
-    assert lower == value == upper or math.nextafter(lower, inf) == upper
+def test_floats_are_the_nearest_outside():
+    for exponent, (_, s, _, _) in zip(range(-1100, 1100), cycle(PAIRS)):
+        value = s * Fraction(2) ** exponent
+        lower, upper = Interval(value).to_floats()
+        assert lower <= value <= upper
+        assert lower == value == upper or math.nextafter(lower, inf) == upper

@@ -1,8 +1,11 @@
 """The classic test functions of global optimisation (Dixon and Szegő, 1978, and Rosenbrock).
 
-Three minima are known exactly. The others are published to a few digits only. There the test runs
-Newton's method in 50 digits from the published minimiser, checks that its value rounds to the
-published one, and requires the solver to enclose that longer value with no tolerance.
+Three minima are known exactly. The others are published to 15 digits, as in the test set of Huyer
+and Neumaier's MCS. There the test runs Newton's method in 50 digits from the published minimiser,
+checks that its value rounds to the published one, and requires the solver to enclose that longer
+value with no tolerance.
+
+Some sources shorten Hartmann's 0.03815 to 0.0381, which moves the minimum by 2e-6.
 """
 
 from fractions import Fraction
@@ -50,9 +53,9 @@ def assert_solved(found, truth):
 @pytest.mark.parametrize(
     ("f", "box", "start", "published"),
     [
-        (camel, [(-3, 3), (-2, 2)], [0.0898, -0.7126], "-1.0316285"),
-        (hartmann, [(0, 1)] * 3, [0.114614, 0.555649, 0.852547], "-3.86278"),
-        (shekel, [(0, 10)] * 4, [4, 4, 4, 4], "-10.1532"),
+        (camel, [(-3, 3), (-2, 2)], [0.0898, -0.7126], "-1.03162845348988"),
+        (hartmann, [(0, 1)] * 3, [0.114614, 0.555649, 0.852547], "-3.86278214782076"),
+        (shekel, [(0, 10)] * 4, [4, 4, 4, 4], "-10.1531996790582"),
     ],
 )
 def test_minima_known_to_some_digits(f, box, start, published):
