@@ -2,10 +2,12 @@ from threading import Lock
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 from scipy.special import log_softmax, softmax
 
 import verified as vf
 from verified import testing
+from verified.evidence.audit.case import Case
 
 pytestmark = pytest.mark.usefixtures("short_rows")
 
@@ -64,3 +66,18 @@ def test_torch_tensors_in_bfloat16():
     text = str(caught.value)
     with pytest.raises(AssertionError):
         exec(text[text.rindex("import torch") :], {"f": careless})
+
+
+def test_strategies_work_where_subnormals_are_flushed():
+    torch = pytest.importorskip("torch")
+
+    @settings(max_examples=5)
+    @given(testing.intervals(), testing.scales())
+    def check(ends, k):
+        assert Case(*ends, k).is_valid
+
+    torch.set_flush_denormal(True)
+    try:
+        check()
+    finally:
+        torch.set_flush_denormal(False)

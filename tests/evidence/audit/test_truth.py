@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gmpy2 import mpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +20,8 @@ from verified.evidence.audit.hard import hard_cases
 from verified.evidence.audit.judge import judge
 from verified.evidence.audit.run import judge_results
 from verified.evidence.audit.settings import Settings
+from verified.evidence.audit.truth import Question, Truth
+from verified.files.audit_cases import export_text
 from verified.testing import intervals, scales, utilities
 
 LARGEST = DTYPES["float64"].largest
@@ -44,6 +47,9 @@ def judged(case, least=0.0, greatest=1.0):
         ((0, 1e300), (1, inf), 0, 5e-324),
         ((0, 1), (inf, inf), 0, 0),
         ((0, 0, -1e300), UNIT, nextafter(0.5, 0), 0.5),
+        ((0, 0, -1e300), (1, inf), nextafter(0.5, 0), 0.5),
+        ((0, 1e-300), (0, 1), nextafter(0.5, 0), 0.5),
+        ((1e-300, 0), (0, 1e4), 0.5, nextafter(0.5, 1)),
         ((0, 0, -1e300), (inf, inf), 0.5, 0.5),
         ((0, 5, 6, 7), (0, 0), 0.25, 0.25),
         ((5e-324, 0), UNIT, 0.5, nextafter(0.5, 1)),
@@ -61,12 +67,24 @@ def test_the_tightest_floats_pass_and_the_next_ones_fail(u, k, floor, ceiling):
         assert fault.group is Group.ROUNDING
         escape = escape_of(case, fault.miss, log=False)
         assert escape.limit == (floor if escape.low else ceiling)
+        available = [j for j, x in enumerate(u) if x > -inf]
+        with oracle.precision(oracle.BITS):
+            value = oracle.value_at(escape.utilities, available, 0, escape.k)
+            assert not (value >= escape.claimed if escape.low else value <= escape.claimed)
+
+
+def test_a_value_does_not_escape_itself():
+    truth = Truth(Case((0.0, 0.0), (0.0, 0.0)), log=False)
+    assert truth.escapes([Question(0, low, mpq(1, 2)) for low in (True, False)]) == [False] * 2
+    assert not truth.escapes_plainly(Question(0, True, mpq(1, 2)))
 
 
 def test_a_peak_that_equals_the_claim_is_left_undecided():
     u = (0.0, 0, 0, 0, 1, -1, -1, -1, -1)  # p is exactly 1/8 at k = log 2
     result = judged(Case(u, u, (0, 2)), greatest=0.125)
     assert (result.faults, result.undecided) == ({}, 1)
+    [case] = json.loads("".join(export_text([Case(u, u, (0, 2))], BOUNDS)))["cases"]
+    assert float(case["ceiling"][0]) == nextafter(0.125, 1)
 
 
 def test_logs_at_the_edges():
@@ -90,7 +108,7 @@ def test_logs_at_the_edges():
         ((50, 0), 1 + 2**-23, "float32", 2),
         ((0, 0, -1e300), 0.5 + 2**-53, "float64", 2),
         ((0, 0, 1e-30, -1e-30), 0.25 + 2**-54, "float64", 2),
-        ((3e-30, 0, 4e-30, -2e-30), 0.25 + 2**-53, "float64", 1.99999),  # just above one
+        ((3e-99, 0, 4e-99, -2e-99), 0.25 + 2**-53, "float64", 1.99999),  # just above one
         ((0, 0), 0.5 - 2**-52, "float64", 2),
         ((-744.8, 0), 0.0, "float64", 0.69772),
     ],
@@ -105,7 +123,22 @@ def test_an_ulp_is_the_spacing_at_the_true_value(u, claim, dtype, ulps):
     assert escape_of(case, fault.miss, log=False).ulps == pytest.approx(ulps, rel=1e-4)
 
 
+def test_a_limit_in_ulps_is_exact():
+    def faults(u, *p):
+        case, limit = Case(u, u), Settings("point", max_ulps=2)
+        found = judge(case, Answer(p, p), limit).faults.values()
+        return [escape_of(case, fault.miss, log=False).limit for fault in found]
+
+    assert faults((0, 0), 0.5 - 2**-52, 0.5 + 2**-52) == []
+    assert faults((0, 0, 1e-99, -1e-99), 0.25 - 2**-54, 0.25, 0.25, 0.25) == []
+    assert faults((0, 0, -1e300), 0.5 + 2**-53, 0.5, 0) == [0.5]
+    assert faults((0, 0, 0), 1, 1 / 3, 1 / 3) == [1 / 3 + 2**-53]
+    assert faults((0, 0, 0), 0, 1 / 3, 1 / 3) == [1 / 3 - 2**-54]
+
+
 def test_a_tolerance_is_exact():
+    u = (0.0, 720.0)
+    assert not judge(Case(u, u), Answer((0, 0), (0, 1)), Settings("bounds", tolerance=True)).faults
     u = (0.0, 1.0)  # an upper bound of 0 misses by exactly the true value
     for tolerance, count in (1, 0), (1 - 2**-50, 1):
         result = judge(
@@ -127,7 +160,8 @@ def test_printed_sizes_are_rounded_outward():
     assert "0.499 absolute, 9e15 ulps" in str(result)
     assert result.worst_ulps == 2**53 - 1
     assert result.as_json()["findings"][0]["escape"]["miss"] == "0.499999"
-    assert report((0.0, 1e-40), (0.5, 0.5)).worst_miss == pytest.approx(2.5e-41, abs=0, rel=1e-3)
+    for gap in (10.0**-n for n in range(24, 42)):
+        assert 0.999 < report((0.0, gap), (0.5, 0.5)).worst_miss / (gap / 4) <= 1
 
 
 def test_a_peak_at_a_k_that_no_float_reaches():

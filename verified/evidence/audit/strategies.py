@@ -10,6 +10,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.limits import whole_number
 from verified.evidence.audit.case import Row
 from verified.evidence.audit.dtypes import Dtype, read_dtype
@@ -98,6 +99,7 @@ class _Source:
 
 
 @st.composite
+@in_default_mode
 def _rows(
     draw: st.DrawFn, dtype: Dtype, least: int, most: int, wide: bool, infinities: bool, varied: bool
 ) -> tuple[Row, Row]:
@@ -152,6 +154,7 @@ def scales(dtype: object = "float64", *, infinities: bool = True) -> st.SearchSt
 
 
 @st.composite
+@in_default_mode
 def _scales(draw: st.DrawFn, dtype: Dtype, infinities: bool) -> Row:
     source = _Source(draw, dtype)
     ends = [

@@ -130,7 +130,7 @@ def _plain(value: float) -> float | str:
 
 
 def _size(value: Any) -> str:
-    return "over " * (value == float_info.max) + text_down(value, 3)
+    return ("over " if value == float_info.max else "") + text_down(value, 3)
 
 
 def _escape_json(escape: Escape) -> dict[str, Any]:
