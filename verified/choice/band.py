@@ -66,7 +66,7 @@ def probability_band(
     chosen, is_k = problem.indices(classes), against == "k"
     first, last = problem.scale if is_k else map(reciprocal, reversed(problem.scale))
     start, stop = to_floats(first)[0], to_floats(last)[1]
-    if start > LARGEST_EDGE:
+    if start > LARGEST_EDGE / 2:
         raise InputError(f"{against} is too large to draw")
     ranges = problem.iter_ranges(_PEAK_DIGITS, chosen, log)
     peaks = [_peak(found, problem.scale, is_k) for found in ranges]

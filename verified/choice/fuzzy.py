@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from math import inf
 from typing import Any
 
@@ -17,6 +18,7 @@ from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import whole_number
 from verified.arithmetic.literal import Rational
 from verified.arithmetic.results import Bounds, Floats
+from verified.arithmetic.tables import Table, Tabular
 from verified.arithmetic.verdict import Verdict
 from verified.choice.claims import at_most_zero
 from verified.choice.expectation import Row
@@ -42,7 +44,7 @@ class _Inputs:
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
-class FuzzyBounds:
+class FuzzyBounds(Tabular):
     """Nested α-cuts: at `levels[j]`, class i lies between `lower[j, i]` and `upper[j, i]`.
 
     Between two levels, the cut at the lower one still holds. Interpolation does not. The levels are
@@ -81,6 +83,16 @@ class FuzzyBounds:
         out = bisect_left(steps, True, key=lambda j: Verdict.PROVED in misses(j, inner=False))
         held = bisect_left(steps[:out], True, key=lambda j: misses(j, True) != {Verdict.REFUTED})
         return Interval(mpq(max(held - 1, 0), last), float(self.levels[min(out, last)]))
+
+    def _table(self) -> Table:
+        axes = {"name": self.names or range(self.lower.shape[1]), "alpha": self.levels.tolist()}
+        return Table(axes, {"lower": ("lower", self.lower.T), "upper": ("upper", self.upper.T)})
+
+    def _repr_html_(self) -> str:
+        """The levels are decimals rounded up, since a higher cut lies inside."""
+        table, up, last = self._table(), Context(8, ROUND_CEILING), len(self.levels) - 1
+        levels = [up.divide(j, last) for j in range(last + 1)]
+        return table._replace(axes={**table.axes, "alpha": levels}).html()
 
     def __repr__(self) -> str:
         return f"FuzzyBounds(levels={len(self.levels)}, classes={self.lower.shape[1]})"

@@ -17,7 +17,7 @@ from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import MAX_DIGITS, bits_for, whole_number
 from verified.arithmetic.literal import LARGEST
 from verified.arithmetic.mpfr import is_tight, mpfr_arithmetic
-from verified.arithmetic.results import Range
+from verified.arithmetic.results import Range, Ranges
 from verified.choice.monotone import place, prove_increasing
 from verified.choice.odds import LeaveOneOut
 from verified.choice.ranking import comparable
@@ -38,7 +38,7 @@ def luce_ranges(
     radius: Any = None,
     names: Iterable[Any] | None = None,
     classes: Classes = None,
-) -> list[Range]:
+) -> Ranges[Range]:
     """The least and greatest f(u_i) / Σ f(u_j) for each class, each to a relative 10**-digits.
 
     `weight` is ratio, power:A, softplus, sigmoid, relu, elo or exp, a formula in u, or a callable
@@ -46,7 +46,8 @@ def luce_ranges(
     lower end to the greatest upper end. If it is not, `InputError` names the place.
     """
     problem = Softmax(lower, upper, radius=radius, names=names)
-    return weighted_ranges(problem, trace_weight(weight), digits, problem.indices(classes))
+    graph, chosen = trace_weight(weight), problem.indices(classes)
+    return Ranges.of(weighted_ranges(problem, graph, digits, chosen), chosen, problem.names)
 
 
 @in_default_mode

@@ -13,7 +13,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO, Exact, for_users
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.limits import MAX_CLASSES, MAX_DIGITS, whole_number
-from verified.arithmetic.results import Bounds, Range
+from verified.arithmetic.results import Bounds, Range, Ranges
 from verified.choice.claims import Decision, at_most_zero, read_claim
 from verified.choice.expectation import Row, expectation_range, read_values
 from verified.choice.nucleus import top_p
@@ -99,16 +99,20 @@ class Softmax:
         """float64 bounds on every log-probability, as tight as `bounds`."""
         return _on_kernel(self.utilities, self.scale, log=True, threads=threads)
 
-    def ranges(self, digits: int = 17, classes: Classes = None) -> list[Range]:
+    def ranges(self, digits: int = 17, classes: Classes = None) -> Ranges[Range]:
         """The least and greatest probability of `classes` (indices or names; all by default).
 
         Each end is enclosed to a relative 10**-digits, and comes with the inputs that reach it.
         """
-        return list(self.iter_ranges(digits, classes))
+        return self._ranges(digits, classes, log=False)
 
-    def log_ranges(self, digits: int = 17, classes: Classes = None) -> list[Range]:
+    def log_ranges(self, digits: int = 17, classes: Classes = None) -> Ranges[Range]:
         """`ranges` for the log-probabilities."""
-        return list(self.iter_ranges(digits, classes, log=True))
+        return self._ranges(digits, classes, log=True)
+
+    def _ranges(self, digits: int, classes: Classes, log: bool) -> Ranges[Range]:
+        chosen = self.indices(classes)
+        return Ranges.of(self.iter_ranges(digits, chosen, log), chosen, self.names)
 
     def iter_ranges(
         self, digits: int = 17, classes: Classes = None, log: bool = False
@@ -250,4 +254,4 @@ def _checked_on_kernel(
 def _on_kernel(utilities: Utilities, scale: Scale, log: bool, threads: int | None) -> Bounds:
     from verified.choice.batch import batch_bounds  # loads numba, which exact work does without
 
-    return batch_bounds(utilities, scale, log, threads)
+    return batch_bounds(utilities, scale, log, threads).named(utilities.names, utilities.axis)

@@ -5,9 +5,11 @@ import numpy as np
 
 from verified.cli.answers import Question
 from verified.cli.arguments import NumberCommand
+from verified.cli.bounds_picture import Picture, draw_band, draw_fuzzy, draw_ranges, picture_options
 from verified.cli.certified import certifying
 from verified.cli.layout import as_arrays, as_report
 from verified.cli.output import Output, output_options
+from verified.cli.plotting import plotting
 from verified.cli.problems import Source, source_options
 from verified.cli.questions.dispatch import write_answer
 from verified.cli.questions.fuzzy import is_fuzzy
@@ -33,6 +35,7 @@ from verified.cli.streaming import is_streamed, write_streamed
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run an NPY file on this Dask cluster.")
 @question_options
+@picture_options
 @output_options
 def command(
     source: Source,
@@ -42,6 +45,7 @@ def command(
     certificate: str | None,
     scheduler: str | None,
     asked: Asked,
+    picture: Picture,
     output: Output,
 ) -> None:
     """Bound each class's softmax probability.
@@ -57,19 +61,30 @@ def command(
       verified bounds 0 "log(0.6)" "log(0.1)" --k 0:2 --digits 30
       verified bounds logits.npy --radius 0.05 --temperature 0.7:1.3 --top 10
       verified bounds car=1:2 bus=0:1 --require "car >= 0.5"
+      verified bounds car=1:2 bus=0:1 walk=-1 --k 0:3 --plot band.png
     """
     question = Question(classes or asked.menu, top, log, output.digits, asked.weight)
     others = {"classes": classes, "top": top, "log": log, "certificate": certificate}
-    with output.open(source.file) as stream:
+    others["plot"] = picture.plot
+    with (
+        output.open(source.file) as stream,
+        plotting(picture.plot, [source.file], [output.path, certificate]) as ax,
+    ):
         is_plain = asked.kind(is_fuzzy(source, []), **others) in (None, "weight")
-        if is_streamed(source, is_plain and certificate is None, scheduler):
+        if is_streamed(source, is_plain and certificate is None and ax is None, scheduler):
             write_streamed(source, question, asked.menu, scheduler, output, stream)
             return
         cases = source.cases()
         kind = asked.kind(is_fuzzy(source, cases), **others)
         if kind is None or kind == "weight":
             with certifying(certificate, source, output) as answer:
-                answers = answer(within_menu(source.problems(cases), asked.menu), question)
+                problems = within_menu(source.problems(cases), asked.menu)
+                is_drawn = ax is None or draw_band(
+                    ax, picture, source, cases, problems, question, asked.menu
+                )
+                answers = answer(problems, question)
+            if not is_drawn:
+                draw_ranges(ax, picture, source, problems, answers, question, asked.menu)
             if output.format == "npz":
                 np.savez(stream, **as_arrays(answers, question))  # type: ignore[arg-type]
             else:
@@ -77,6 +92,8 @@ def command(
                 report = as_report(answers, source, log, digits, asked.menu, asked.weight)
                 output.write(stream, report, count=sum(each.classes.size for each in answers))
             return
+        if ax is not None:
+            draw_fuzzy(ax, picture, source, cases, asked, classes)
         failed = write_answer(kind, asked, source, cases, classes, output, stream)
     if failed:
         raise SystemExit(1)

@@ -10,9 +10,11 @@ from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.messages import note, progress
 from verified.cli.model_output import opened, text_output_options
 from verified.cli.output import Output
+from verified.cli.plotting import plot_option, plotting
 from verified.files.rankings.games import MEANINGS
 from verified.files.rankings.reading import read_ranking_file
 from verified.files.text import decode, located
+from verified.plots.ranges import plot_ranks
 
 
 def _result_labels(words: tuple[str, ...]) -> dict[str, str]:
@@ -58,6 +60,7 @@ def _result_labels(words: tuple[str, ...]) -> dict[str, str]:
 )
 @decimal_option
 @encoding_option
+@plot_option
 @text_output_options
 def command(
     file: str,
@@ -65,6 +68,7 @@ def command(
     results: tuple[str, ...],
     decimal: str | None,
     encoding: str,
+    plot: str | None,
     output: Output,
     **options: str | None,
 ) -> None:
@@ -85,7 +89,7 @@ def command(
     asked = Options(**options)  # type: ignore[arg-type]
     labels = _result_labels(results)
     name = "standard input" if file == "-" else file
-    with opened(output, file) as stream:
+    with opened(output, file) as stream, plotting(plot, [file], [output.path]) as ax:
         data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
         with located(name), progress("Reading", None):
             if data.startswith(b"PK\x03\x04"):
@@ -96,3 +100,6 @@ def command(
         with progress("Fitting", None):
             result = standings(contents, asked)
         write_standings(stream, output, result, pairs)
+        if ax is not None:
+            *exact, widest = (view.ranking for view in result.views)
+            plot_ranks(widest, ax, estimate=exact[0] if exact else None)

@@ -6,8 +6,11 @@ from verified.cli.arguments import option_group
 from verified.cli.model_options import ModelOptions, model_options
 from verified.cli.model_output import opened, text_output_options
 from verified.cli.output import Output
+from verified.cli.plotting import plot_option, plotting
 from verified.cli.share_question import SHAPES, ShareQuestion
 from verified.files.choices.estimates import KINDS
+from verified.plots.canvas import set_title
+from verified.plots.ranges import plot_shares
 
 question_options = option_group(
     "question",
@@ -59,8 +62,9 @@ question_options = option_group(
 @click.command("shares", no_args_is_help=True)
 @question_options
 @model_options
+@plot_option
 @text_output_options
-def command(question: ShareQuestion, model: ModelOptions, output: Output) -> None:
+def command(question: ShareQuestion, model: ModelOptions, plot: str | None, output: Output) -> None:
     """Bound market shares, or their changes, over uncertain coefficients.
 
     DATA is a long or wide choice table. COEFFICIENTS is a fit that `verified fit` saved, which
@@ -75,5 +79,12 @@ def command(question: ShareQuestion, model: ModelOptions, output: Output) -> Non
     from verified.cli.share_answer import answer_shares
     from verified.cli.share_report import write_shares
 
-    with opened(output, question.data, question.coefficients, question.covariance) as stream:
-        write_shares(stream, answer_shares(question, model), output)
+    inputs = question.data, question.coefficients, question.covariance
+    with opened(output, *inputs) as stream, plotting(plot, inputs, [output.path]) as ax:
+        answer = answer_shares(question, model)
+        write_shares(stream, answer, output)
+        if ax is not None:
+            plot_shares(answer.ranges, ax, names=answer.names, change=question.is_change)
+            set_title(
+                ax, ", ".join([ax.get_title(), *question.scenario]), answer.assumed.description
+            )

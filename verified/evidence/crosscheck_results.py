@@ -12,6 +12,7 @@ from verified.arithmetic.interval import Interval
 from verified.arithmetic.literal import Rational
 from verified.arithmetic.mpfr import from_float, mpfr_arithmetic
 from verified.arithmetic.printing import text_down, text_up
+from verified.arithmetic.tables import Table, Tabular
 from verified.arithmetic.verdict import Verdict
 
 WORDS = {Verdict.PROVED: "agree", Verdict.REFUTED: "disagree", Verdict.UNDECIDED: "undecided"}
@@ -80,7 +81,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class CrossCheck:
+class CrossCheck(Tabular):
     """All comparisons. `verdict` is REFUTED if any disagrees, and PROVED if all agree."""
 
     comparisons: tuple[Comparison, ...]
@@ -92,6 +93,20 @@ class CrossCheck:
 
     def __bool__(self) -> bool:
         return bool(self.verdict)  # which refuses
+
+    def _table(self) -> Table:
+        found = self.comparisons
+        return Table(
+            {"name": [each.name for each in found]},
+            {
+                "row": ("plain", [each.row for each in found]),
+                "end": ("plain", [each.end for each in found]),
+                "lower": ("lower", [each.closed_form.lower for each in found]),
+                "upper": ("upper", [each.closed_form.upper for each in found]),
+                "outcome": ("plain", [each.outcome for each in found]),
+            },
+            f"The closed form against the other methods: {summary(found)}",
+        )
 
     def __repr__(self) -> str:
         return f"CrossCheck({summary(self.comparisons)})"

@@ -19,26 +19,27 @@ def plot_band(
     ax: Any = None,
     *,
     classes: Classes = None,
+    top: int | None = None,
     against: str = "k",
     cells: int = CELLS,
     log: bool = False,
 ) -> Any:
     """Draw steps that hold each probability at every k, or "temperature", of a one-row problem.
 
-    A peak inside the interval is marked, and the legend encloses its height. By default the
-    classes are the four of greatest upper bound. Returns the axes.
+    A peak inside the interval is marked, and the legend encloses its height. Of `classes`, the
+    `top` of greatest upper bound are drawn. Returns the axes.
     """
     axes = canvas.axes_for(ax)
     if not isinstance(problem, Softmax):
         raise InputError("plot_band takes a Softmax")
     whole = float_bounds(problem, range(problem.classes), log)
-    chosen = canvas.curves(problem, classes, whole.upper)
+    chosen, left_out = canvas.curves(problem, classes, top, whole)
     band = probability_band(problem, chosen, against, cells, log)
-    ax, edges, notes = axes(), band.edges.copy(), [canvas.left_out(whole, chosen)]
+    ax, edges, notes = axes(), band.edges.copy(), [left_out]
     if edges[-1] > LARGEST_EDGE:
         end = "infinity" if edges[-1] == inf else f"the greatest {against}"
         notes.append(f"The last step holds up to {end}.")
-        edges[-1] = edges[-2] + (edges[-2] - edges[0]) / 20
+        edges[-1] = min(edges[-1], edges[-2] + (edges[-2] - edges[0]) / 20)
     view = canvas.view_of(np.append(band.lower, band.upper))
     handles, labels = [], canvas.labels_for(problem.names, chosen)
     for at, peak in enumerate(band.peaks):
@@ -47,7 +48,7 @@ def plot_band(
         handles.append(canvas.add_steps(ax, edges, Bounds(*ends), color))
         if peak:
             ax.plot(peak.near, peak.value.to_floats()[1], "o", color=color, mec="black", ms=5)
-            height = canvas.span_text(*peak.value, digits=6)
+            height = canvas.span_text(peak.value.lower, peak.value.upper, 6)
             labels[at] += f": peak in {height}, near {against} = {peak.near:.4g}"
     ax.set(xscale="log" if band.is_geometric else "linear", xlim=edges[[0, -1]], ylim=view)
     ax.grid(alpha=0.25)

@@ -10,6 +10,7 @@ import numpy as np
 from verified.arithmetic.directed import End
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.extras import require
+from verified.arithmetic.limits import whole_number
 from verified.arithmetic.printing import text_down, text_up
 from verified.arithmetic.results import Bounds, Floats
 from verified.arithmetic.tables import shortened
@@ -29,7 +30,9 @@ def require_matplotlib(module: str = "") -> Any:
 
 
 def new_axes(make_figure: Callable[..., Any]) -> Any:
-    return make_figure(figsize=(WIDTH, 4.2), layout="constrained").add_subplot(label=_OURS)
+    figure = make_figure(figsize=(WIDTH, 4.2), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.1, h_pad=0.1)
+    return figure.add_subplot(label=_OURS)
 
 
 def axes_for(ax: Any) -> Callable[[], Any]:
@@ -77,8 +80,9 @@ def left_out(bounds: Bounds, shown: Sequence[int], what: str = "classes") -> str
     return f"Not shown: {lower.size:,} of {len(bounds.lower):,} {what}, each within {span}."
 
 
-def set_title(ax: Any, title: str) -> None:
-    ax.set_title(fill(shortened(title, 160), 56), fontsize="medium", **PLAIN)
+def set_title(ax: Any, *paragraphs: str) -> None:
+    lines = "\n".join(fill(shortened(text, 240), 60) for text in paragraphs)
+    ax.set_title(lines, fontsize="medium", **PLAIN)
 
 
 def describe(ax: Any, title: str, x: str, y: str = "", notes: Sequence[str] = ()) -> None:
@@ -149,11 +153,15 @@ def add_steps(ax: Any, edges: Floats, bounds: Bounds, color: str, is_vertical: b
     return polygon
 
 
-def curves(problem: Softmax, classes: Classes, upper: Floats) -> list[int]:
-    """The classes for a picture with a legend: those asked for, or those of greatest `upper`."""
-    if classes is None:
-        return greatest(upper, CURVES)
-    chosen = list(dict.fromkeys(problem.indices(classes)))
-    if not 0 < len(chosen) <= MAX_CURVES:
-        raise InputError(f"this picture takes from 1 to {MAX_CURVES} classes, not {len(chosen):,}")
-    return chosen
+def curves(
+    problem: Softmax, classes: Classes, top: int | None, bounds: Bounds
+) -> tuple[list[int], str]:
+    """The `top` of `classes` for a picture with a legend, and a sentence on those left out."""
+    among = list(dict.fromkeys(problem.indices(classes)))
+    if not among:
+        raise InputError("there is no class to draw")
+    default = CURVES if classes is None else MAX_CURVES
+    count = default if top is None else whole_number("top", top, 1, MAX_CURVES)
+    candidates = Bounds(bounds.lower[among], bounds.upper[among])
+    shown = greatest(candidates.upper, count)
+    return [among[at] for at in shown], left_out(candidates, shown)

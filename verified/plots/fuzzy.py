@@ -13,16 +13,20 @@ from verified.plots import canvas
 
 
 @in_default_mode
-def plot_fuzzy(result: FuzzyBounds, ax: Any = None, *, classes: Classes = None) -> Any:
+def plot_fuzzy(
+    result: FuzzyBounds, ax: Any = None, *, classes: Classes = None, top: int | None = None
+) -> Any:
     """Draw steps that no membership function exceeds, and mark the cuts at level 1.
 
-    By default the classes are the four of greatest upper bound. Returns the axes.
+    Of `classes`, the `top` of greatest upper bound are drawn. Returns the axes.
     """
     axes = canvas.axes_for(ax)
     if not isinstance(result, FuzzyBounds):
         raise InputError("plot_fuzzy takes the result of fuzzy_softmax")
     support = Bounds(result.lower[0], result.upper[0])
-    chosen = canvas.curves(Softmax(support.upper, names=result.names), classes, support.upper)
+    chosen, left_out = canvas.curves(
+        Softmax(support.upper, names=result.names), classes, top, support
+    )
     ax, handles = axes(), []
     for at, i in enumerate(chosen):
         # Cuts are nested, so each one holds all those up to the next level.
@@ -30,9 +34,8 @@ def plot_fuzzy(result: FuzzyBounds, ax: Any = None, *, classes: Classes = None) 
         handles.append(canvas.add_steps(ax, result.levels, cuts, f"C{at}", is_vertical=True))
         core = [result.lower[-1, i], result.upper[-1, i]]
         ax.plot(core, [1, 1], color=f"C{at}", marker="o", ms=3, linewidth=2, snap=False)
-    ax.set(xlim=canvas.view_of(np.append(*(ends[chosen] for ends in support))), ylim=(0, 1.04))
+    ax.set(xlim=canvas.view_of(np.array(support)[:, chosen]), ylim=(0, 1.04))
     ax.grid(alpha=0.25)
-    title, notes = "Upper bound on each membership", [canvas.left_out(support, chosen)]
-    canvas.describe(ax, title, "probability", "membership α", notes)
+    canvas.describe(ax, "Upper bound on each membership", "probability", "membership α", [left_out])
     canvas.add_legend(ax, handles, canvas.labels_for(result.names, chosen))
     return ax

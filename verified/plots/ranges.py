@@ -102,7 +102,7 @@ def plot_ranks(
     locator = canvas.require_matplotlib("ticker").MaxNLocator(integer=True, steps=[1, 2, 5, 10])
     ticks = locator.tick_values(*view)
     ax.set_xticks([1, *(x for x in ticks if max(1, view[1] / 15) < x <= view[1] and x % 1 == 0)])
-    notes = [canvas.left_out(Bounds(best * 1.0, worst * 1.0), shown, "players")]
+    notes = [canvas.left_out(Bounds(best.astype(float), worst.astype(float)), shown, "players")]
     if estimate is not None:
         rows, ends = range(len(shown)), (by.best_ranks[shown], by.worst_ranks[shown])
         ax.hlines(rows, *ends, color="black", linewidth=1)
@@ -117,6 +117,7 @@ def _count(top: int) -> int:
 
 
 def _read(result: Any, names: Iterable[Any] | None) -> tuple[Bounds, Sequence[Any] | None]:
+    ends: tuple[Any, ...]
     known: Sequence[Any] | None
     if isinstance(result, Bounds):
         ends, known = tuple(result), getattr(result, "names", None)
@@ -172,5 +173,5 @@ def _bars(
     ax.set_yticks(range(len(labels)), labels, **canvas.PLAIN)
     ax.set(xlim=view, ylim=(len(labels) - 0.4, -0.6))
     ax.grid(alpha=0.25)
-    canvas.set_height(ax, 1.6 + 0.2 * len(labels))
+    canvas.set_height(ax, 1.7 + 0.2 * len(labels))
     return ax

@@ -10,10 +10,10 @@ from gmpy2 import mpq
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import exact
 from verified.arithmetic.printing import text_up
-from verified.choice.fuzzy import LEVELS, fuzzy_softmax
+from verified.choice.fuzzy import LEVELS, FuzzyBounds, fuzzy_softmax
 from verified.choice.softmax import Softmax
 from verified.cli.exact_text import exact_text
-from verified.cli.problems import Source
+from verified.cli.problems import Problem, Source
 from verified.cli.questions.options import Asked
 from verified.cli.questions.rows import Cells, Result, gather, names_of
 from verified.cli.selection import find_classes
@@ -38,21 +38,15 @@ def fuzzy(
         raise InputError("--radius does not go with fuzzy utilities")
     if classes and asked.membership:
         raise InputError("--classes does not go with --membership")
-    supports = [replace(case, fuzzy=None) for case in cases]
-    problems = replace(source, k=None, temperature=None).problems(supports)
+    problems = supports(source, cases)
     softmaxes = [problem.softmax for problem in problems]
     chosen = find_classes(softmaxes, classes)
     points = [_point(softmaxes, text) for text in asked.membership]
-    typed = {"k": source.k, "temperature": source.temperature}
-    scale: dict[str, Any] = {
-        key: text.split(":") for key, text in typed.items() if text is not None
-    }
-    levels = asked.levels or _default_levels(cases)
+    levels = asked.levels or default_levels(cases)
 
     def ask(at: int, row: Softmax) -> Iterator[Cells]:
-        numbers = cases[at].fuzzy or list(zip(*row.exact_ends(), strict=True))
         names = names_of(row)
-        found = fuzzy_softmax(numbers, levels=levels, names=row.names, **(scale or {"k": row.k}))
+        found = cuts(source, cases[at], row, levels)
         for indices, text in points:
             for i in indices[at].tolist():
                 yield names[i], text, *found.membership(i, text)
@@ -68,6 +62,21 @@ def fuzzy(
     return gather(problems, title, columns, ask)
 
 
+def supports(source: Source, cases: Sequence[Case]) -> list[Problem]:
+    """The problems at level 0, without the typed scale, which may be fuzzy."""
+    plain = [replace(case, fuzzy=None) for case in cases]
+    return replace(source, k=None, temperature=None).problems(plain)
+
+
+def cuts(source: Source, case: Case, row: Softmax, levels: int) -> FuzzyBounds:
+    typed = {"k": source.k, "temperature": source.temperature}
+    scale: dict[str, Any] = {
+        key: text.split(":") for key, text in typed.items() if text is not None
+    }
+    numbers = case.fuzzy or list(zip(*row.exact_ends(), strict=True))
+    return fuzzy_softmax(numbers, levels=levels, names=row.names, **(scale or {"k": row.k}))
+
+
 def _point(softmaxes: Sequence[Softmax], text: str) -> tuple[list[Any], str]:
     name, equals, probability = text.rpartition("=")
     with located(f"--membership {quoted(text)}"):
@@ -77,7 +86,7 @@ def _point(softmaxes: Sequence[Softmax], text: str) -> tuple[list[Any], str]:
     return find_classes(softmaxes, [name], "--membership"), probability.strip()
 
 
-def _default_levels(cases: Sequence[Case]) -> int:
+def default_levels(cases: Sequence[Case]) -> int:
     """Even levels that include those of any explicit cuts, if few enough do."""
     explicit = [number for case in cases for number in case.fuzzy or () if not number.is_linear]
     steps = lcm(*(int(level.denominator) for number in explicit for level in number.levels))

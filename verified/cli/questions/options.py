@@ -10,12 +10,12 @@ from verified.cli.arguments import option_group
 
 # For each kind of question: the options that ask it, and the others that it takes.
 _KINDS = {
-    "fuzzy": ({"levels", "membership"}, {"classes"}),
+    "fuzzy": ({"levels", "membership"}, {"classes", "plot"}),
     "claims": ({"require"}, {"menu"}),
     "top_k": ({"top_k"}, {"menu"}),
     "top_p": ({"top_p"}, {"menu"}),
     "quantities": ({"subset", "expect", "ratio"}, {"menu"}),
-    "weight": ({"weight"}, {"menu", "classes", "top"}),
+    "weight": ({"weight"}, {"menu", "classes", "top", "plot"}),
 }
 
 

@@ -15,6 +15,7 @@ from verified.arithmetic.formula import Formula
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.printing import text_down, text_up
 from verified.arithmetic.results import Bounds, Floats
+from verified.arithmetic.tables import Table, Tabular, printable_name
 from verified.models.arrays import IntervalArray
 from verified.models.fits.digits import correct_digits
 from verified.models.fits.errors import NoEstimateError, named
@@ -24,7 +25,7 @@ _LEAST_VARIANCE = 1e-300  # a smaller one may have underflowed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Tabular):
     """A box around the one maximiser of the log-likelihood less l2 / 2 times a sum of squares.
 
     The `Bounds` and the `Interval` are numerical enclosures: they hold exact values that belong to
@@ -114,6 +115,23 @@ class Fit:
         counts = map(correct_digits, values.flat, lower.ravel().tolist(), upper.ravel().tolist())
         return np.fromiter(counts, np.int64).reshape(lower.shape)
 
+    def _title(self) -> str:
+        penalty = f", l2 = {self.l2}" if self.l2 != 0 else ""
+        return f"Verified fit{penalty}, log-likelihood in {self.log_likelihood:.12}"
+
+    def _table(self) -> Table:
+        lower, upper = (end.ravel() for end in self.coefficients)
+        errors = self.standard_errors.ravel()
+        return Table(
+            {"name": coefficient_names(self.names, self.classes)},
+            {
+                "lower": ("lower", lower),
+                "upper": ("upper", upper),
+                "standard_error": ("plain", errors),
+            },
+            f"{self._title()}. The bounds are numerical, and the standard error is statistical",
+        )
+
     def __repr__(self) -> str:
         labels = coefficient_names(self.names, self.classes)
         lower, upper = (end.ravel().tolist() for end in self.coefficients)
@@ -124,13 +142,7 @@ class Fit:
         rows = [("", "numerical enclosure", "standard error (statistical)")]
         rows += zip(map(printable_name, labels), boxes, errors, strict=True)
         first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
-        penalty = f", l2 = {self.l2}" if self.l2 != 0 else ""
-        title = f"Verified fit{penalty}, log-likelihood in {self.log_likelihood:.12}"
-        return "\n".join([title, *(f"{a:{first}}  {b:{second}}  {c}" for a, b, c in rows)])
-
-
-def printable_name(name: str) -> str:
-    return name if name.isprintable() else repr(name)
+        return "\n".join([self._title(), *(f"{a:{first}}  {b:{second}}  {c}" for a, b, c in rows)])
 
 
 def coefficient_names(names: tuple[str, ...], classes: tuple[Any, ...] | None) -> list[str]:

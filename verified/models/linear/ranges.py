@@ -11,7 +11,7 @@ from verified.arithmetic.exact import to_floats
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import whole_number
-from verified.arithmetic.results import Floats, Range
+from verified.arithmetic.results import Floats, Range, Ranges
 from verified.models.arrays import IntervalArray
 from verified.models.linear.chords import greatest
 from verified.models.linear.convex import least
@@ -31,7 +31,7 @@ def linear_ranges(
     tol: Any = 1e-9,
     timeout: float | None = 60,
     classes: Iterable[int] | None = None,
-) -> list[Range]:
+) -> Ranges[Range]:
     """The range of each class of softmax(weights @ x + intercepts), for x in a region.
 
     `linear_ranges(model, region)` takes a fitted scikit-learn `LogisticRegression`, alone or after
@@ -55,7 +55,7 @@ def linear_ranges(
             part = min(2 / (len(chosen) - done + 1), 1.0)
             now = monotonic()
             results.append(_range(odds, region, tolerance, now + (stop - now) * part))
-    return results
+    return Ranges.of(results, chosen, model.labels)
 
 
 def _probability(log: float) -> float:

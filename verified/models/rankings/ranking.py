@@ -14,11 +14,12 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import exact
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.results import Bounds
+from verified.arithmetic.tables import Table, Tabular, printable_name
 from verified.arithmetic.verdict import Verdict
 from verified.models.arrays import IntervalArray, enclose, where
 from verified.models.fits.inputs import read_names
 from verified.models.fits.newton import check_size
-from verified.models.fits.result import printable_name, read_only
+from verified.models.fits.result import read_only
 
 # The points that a difference of 1 in log strength is worth, and the rating of the reference.
 SCALES = {"log": ("1", 0.0), "elo": ("400 / log(10)", 1000.0)}
@@ -44,7 +45,7 @@ def differences_of(strengths: IntervalArray) -> IntervalArray:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class Ranking(Tabular):
     """All that holds whenever each difference of two log strengths lies within its bounds.
 
     Entry [i, j] of a matrix speaks of player i against player j. Rank 1 is the strongest, and
@@ -87,6 +88,15 @@ class Ranking:
         if self.differences.lower[pair] > 0:
             return Verdict.PROVED
         return Verdict.REFUTED if self.differences.upper[pair] <= 0 else Verdict.UNDECIDED
+
+    def _table(self) -> Table:
+        order = np.lexsort([self.worst_ranks, self.best_ranks])
+        best, worst = self.best_ranks[order], self.worst_ranks[order]
+        return Table(
+            {"name": [self.names[i] for i in order]},
+            {"best_rank": ("plain", best), "worst_rank": ("plain", worst)},
+            f"Ranks {self.basis}",
+        )
 
     def __repr__(self) -> str:
         ranks = sorted(zip(self.best_ranks, self.worst_ranks, self.names, strict=True))

@@ -12,7 +12,7 @@ from verified.arithmetic.exact import to_floats
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import whole_number
-from verified.arithmetic.results import Floats, Range
+from verified.arithmetic.results import Floats, Range, Ranges
 from verified.arithmetic.verdict import Verdict
 from verified.models.arrays import IntervalArray
 from verified.models.regions import Region, check_region
@@ -65,7 +65,7 @@ def share_ranges(
     timeout: float | None = 60,
     alternatives: Iterable[int] | None = None,
     progress: Callable[[float], None] | None = None,
-) -> list[ShareRange]:
+) -> Ranges[ShareRange]:
     """The range of each alternative's weighted mean logit probability over a region.
 
     `attributes` has the shape (cases, alternatives, terms), and the utilities are its products with
@@ -82,7 +82,7 @@ def share_ranges(
     compile_loops()
     with np.errstate(under="ignore"):
         results = _Run(market, region, tolerance, seconds, progress).ranges(sorted(set(chosen)))
-    return [results[index] for index in chosen]
+    return Ranges.of((results[index] for index in chosen), chosen, None)
 
 
 class _Run:

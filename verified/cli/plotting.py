@@ -1,0 +1,45 @@
+"""`--plot`: the option, and the file that it writes."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from verified.arithmetic.errors import InputError
+from verified.cli.messages import note
+from verified.cli.model_output import an_input
+from verified.cli.output import open_sparing
+from verified.plots.saving import picture
+
+_NO_GLYPH = "Glyph "  # how matplotlib begins its warning for each character that the font lacks
+_BOXES = "the font lacks characters of some names; set font.family in a matplotlibrc file"
+
+plot_option = click.option(
+    "--plot", metavar="FILE", help="Also draw the result, in a .png, .svg or .pdf file."
+)
+
+
+@contextmanager
+def plotting(
+    path: str | None, inputs: Sequence[str | None], outputs: Sequence[str | None]
+) -> Iterator[Any]:
+    """Yield axes, or None without a path. Enter before the work, so that faults show at once."""
+    if path is None:
+        yield None
+        return
+    if os.path.realpath(path) in map(os.path.realpath, filter(None, outputs)):
+        raise InputError("--plot needs a file of its own")
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        picture(path, lambda _: open_sparing(path, an_input(path, inputs))) as ax,
+    ):
+        warnings.filterwarnings("always", _NO_GLYPH)
+        yield ax
+    messages = (str(each.message) for each in caught)
+    for message in dict.fromkeys(
+        _BOXES if text.startswith(_NO_GLYPH) else text for text in messages
+    ):
+        note(message)
