@@ -50,10 +50,40 @@ def test_verdicts_agree_with_brute_force(seed):
         ([0, 0, -1000], 1, "car < 1/2", "proved"),
         ([0, "1e-100", -inf], 1, "car >= 1/2", "refuted"),
         ([0, 1, -inf], 1, "car >= 1/(1+e)", "undecided"),
+        ([0, 0, -1e12], (1, 2), "car < 1/2", "proved"),  # exp(-1e12) underflows MPFR
+        ([0, 0, -1e12], 1, "car >= 1/2", "refuted"),
+        ([0, 0, -1e12], (1, inf), "car >= 1/2", "undecided"),
     ],
 )
 def test_claims_on_the_boundary(utilities, k, claim, verdict):
     assert str(vf.Softmax(utilities, k=k, names=NAMES).decide(claim)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "k", "claim", "verdict"),
+    [
+        ([1, 1, 0], [1, 1, inf], 1, "car > red bus", "refuted"),
+        ([0, -inf, -inf], [0, 0, -inf], inf, "car < 1", "refuted"),
+        ([0, -inf, -inf], [0, 0, -inf], 1, "car < 1", "undecided"),
+        ([0, -3e12, -2e12], [1, -1e12, 0], 1, 'red bus <= "a+b"', "refuted"),
+    ],
+)
+def test_a_witness_is_finite_where_a_limit_refutes_nothing(lower, upper, k, claim, verdict):
+    decision = vf.Softmax(lower, upper, k=k, names=NAMES).decide(claim)
+    assert str(decision) == verdict
+    if decision.witness:
+        assert_witness(decision.witness, lower, upper, (k, k))
+        assert [u for u in decision.witness.utilities if abs(u) == inf] == [-inf] * (-inf in upper)
+        again = vf.Softmax(decision.witness.utilities, k=k, names=NAMES).decide(claim)
+        assert str(again) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("names", "claim"), [("abe", "a < e + 0.1"), ("abe", "a < 2*e"), ("012", "0 < 1 + 5")]
+)
+def test_a_class_is_never_read_as_a_number_in_a_formula(names, claim):
+    with pytest.raises(vf.InputError, match="mixes the class"):
+        vf.Softmax([9, 0, 0], names=list(names)).decide(claim)
 
 
 def test_a_decision_is_no_bool():

@@ -1,3 +1,4 @@
+import random
 from fractions import Fraction
 from itertools import product
 from math import inf
@@ -5,11 +6,13 @@ from math import inf
 import numpy as np
 import pytest
 from flint import arb
+from gmpy2 import mpq
 
 import verified as vf
 from corners import draw, scales_in, weights
 from oracle import ball, precision
 from verified.choice import nucleus
+from verified.choice.screening import screen
 
 
 def inputs(lower, upper, k):
@@ -90,6 +93,51 @@ def test_all_the_mass_and_tied_formulas():
     assert vf.Softmax([0, -1, 0], k=(1, inf)).top_p(1) == ((0, 2), (0, 1, 2))
     problem = vf.Softmax(["log(4)", "2*log(2)", 0])
     assert problem.top_k(1) == problem.top_p("0.1") == ((), (0, 1))
+
+
+def test_a_mass_that_underflows_still_breaks_a_tie():
+    assert vf.Softmax([0, 0, -1e12]).top_p("0.5") == ((0, 1), (0, 1))
+
+
+@pytest.mark.parametrize("pair", [("pi", "pi + 1e-200"), ("pi", "pi + 0")])
+def test_formulas_too_close_to_order_are_never_certain(pair):
+    problem = vf.Softmax([*pair, -inf])
+    assert problem.top_k(1) == problem.top_p("0.1") == ((), (0, 1))
+
+
+def test_a_mass_that_is_a_formula_errs_on_the_safe_side():
+    assert vf.Softmax([0, 0]).top_p("1/2 - 1e-200 * pi").certain == ()
+    assert vf.Softmax([1, 0]).top_p("1/(1 + exp(-1)) + 1e-200").possible == (0, 1)
+    assert vf.Softmax([1, 0]).top_p("1/(1 + exp(-1))").certain == (0,)
+
+
+def test_an_undecided_class_is_possible_and_not_certain():
+    problem = vf.Softmax(["log(3) / 2", 0], k=2)
+    assert problem.top_p("3/4") == ((0,), (0, 1))
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("worst", [True, False])
+def test_screening_proves_nothing_false_next_to_the_threshold(seed, worst):
+    """Utilities near 1e15 are an eighth apart as floats, so each rounding of an end shows."""
+    rng, base = random.Random(seed), [0, 10**15][seed % 2]
+    lower = [base + Fraction(rng.randint(-60, 0), 30) for _ in range(rng.choice([3, 40]))]
+    upper = [end + Fraction(rng.randint(0, 9), 30) * (seed % 3) for end in lower]
+    radius = Fraction(seed % 4, 30) if base else 0
+    utilities = vf.Softmax(lower, upper, radius=radius).utilities
+    lower, upper = [x - radius for x in lower], [x + radius for x in upper]
+    for i in range(3):
+        own, ends = (lower if worst else upper)[i], list(zip(lower, upper, strict=True))
+        del ends[i]
+        ahead = [h if worst else x for x, h in ends if (h >= own if worst else x > own)]
+        behind = [x if worst else min(h, own) for x, h in ends if (h < own if worst else x <= own)]
+        with precision(200):
+            terms = weights([*ahead, own, *behind], 1)
+            share = sum(terms[: len(ahead)], arb(0)) / sum(terms)
+            mass = mpq(int((share * 2**90).mid().floor().unique_fmpz()))
+        for step in (-1, 2) if ahead else ():
+            proofs = screen(utilities, np.arange(len(lower)), mpq(1), (mass + step) / 2**90, worst)
+            assert not proofs[step > 0][i]
 
 
 @pytest.mark.parametrize("bad", [0, -1, "1.5", None, float("nan")])

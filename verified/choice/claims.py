@@ -4,17 +4,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO, Exact, exact, is_infinite, subtract
+from verified.arithmetic.formula import CONSTANTS, Formula
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import MAX_FORMULA_LENGTH
 from verified.arithmetic.literal import DECIMAL
 from verified.arithmetic.verdict import Verdict
 from verified.choice.expectation import Row, refinements
-from verified.choice.witness import Witness
+from verified.choice.ranking import comparable
+from verified.choice.witness import Corner, Witness
 
 _RELATIONS = {">=": ">=", "≥": ">=", ">": ">", "<=": "<=", "≤": "<=", "<": "<"}
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[<>]=?|[≤≥+"]|[^"<>≤≥+]+')
@@ -53,7 +55,38 @@ def at_most_zero(row: Row, values: Sequence[Exact], strict: bool) -> Decision:
             return Decision(Verdict.REFUTED, found.interval(-1), found.witness)
         if lower == upper:
             break
-    return Decision(Verdict.UNDECIDED, found.interval(-1), None)
+    undecided = Decision(Verdict.UNDECIDED, found.interval(-1), None)
+    if any(h == inf or x == -inf != h for x, h in zip(row.lower, row.upper, strict=True)):
+        inner = at_most_zero(_bounded(row), values, strict)
+        other = inner if inner.verdict is Verdict.REFUTED else None
+    else:
+        other = _without_cancelled(row, values, strict)
+    return replace(other, margin=undecided.margin) if other is not None else undecided
+
+
+def _bounded(row: Row) -> Row:
+    """The inputs up to a little beyond all finite ends. Equality may be reached among them."""
+    finite = [comparable(x, upward=True) for x in (*row.lower, *row.upper) if not is_infinite(x)]
+    far = 2 * max(map(abs, finite), default=ZERO) + 1
+    lower = [-far if x == -inf != h else x for x, h in zip(row.lower, row.upper, strict=True)]
+    return Row(lower, [far if h == inf else h for h in row.upper], row.scale)
+
+
+def _without_cancelled(row: Row, values: Sequence[Exact], strict: bool) -> Decision | None:
+    """The sign of Σ value exp(k u) at its greatest, where all but terms that underflow cancel."""
+    if row.scale.upper == inf or any(isinstance(value, Formula) for value in values):
+        return None
+    corner = [h if c > 0 else x for x, h, c in zip(row.lower, row.upper, values, strict=True)]
+    totals: dict[Exact, Exact] = {}
+    for utility, value in zip(corner, values, strict=True):
+        totals[utility] = totals.get(utility, ZERO) + value
+    left = [utility for utility, total in totals.items() if total and utility != -inf]
+    if not 0 < len(left) < len(corner):
+        return None
+    found = at_most_zero(Row(left, left, row.scale), [totals[u] for u in left], strict)
+    if found.witness is None:
+        return found
+    return replace(found, witness=Witness(Corner(0, corner[0], corner), found.witness.k))
 
 
 def read_claim(
@@ -73,9 +106,17 @@ def read_claim(
     relation = _RELATIONS[tokens[places[0]]]
     counts = Counter(_classes(left, names, others))
     constant, written = ZERO, "".join(right).strip()
-    if DECIMAL.fullmatch(written) or {term for term in _terms(right) if term not in others} - set(
-        names
-    ):
+    terms = set() if DECIMAL.fullmatch(written) else set(_terms(right))
+    known = {*names, *others}
+    if terms and terms <= known:
+        counts.subtract(_classes(right, names, others))
+    else:
+        # "a < e + 0.1" must not be read with Euler's number where e is a class.
+        words = {word for term in terms for word in re.findall(r"\w+", term) if word in CONSTANTS}
+        if mixed := (terms | words) & known:
+            raise InputError(
+                f"{quoted(written)} mixes the class {quoted(min(mixed))} with other terms; {_FORM}"
+            )
         try:
             constant = exact(written)
         except InputError:
@@ -84,8 +125,6 @@ def read_claim(
             ) from None
         if is_infinite(constant):
             raise InputError(f"the number in {quoted(text)} must be finite")
-    else:
-        counts.subtract(_classes(right, names, others))
     # The probabilities sum to 1, so the constant is taken from the value of every class.
     values = {
         n: subtract(n * ONE, constant) if relation[0] == "<" else subtract(constant, n * ONE)
