@@ -165,6 +165,13 @@ def test_an_exhausted_search_is_valid_and_says_so(monkeypatch):
     assert_holds(found, expected([0, 1, 0], [0, -1, -9], Fraction(1, 4)))
 
 
+def test_formulas_that_cannot_be_ordered_leave_a_valid_range(monkeypatch):
+    monkeypatch.setattr(k_search, "MAX_PASSES", 40)
+    found = vf.Softmax(["log(4)", "2*log(2)", 0], k=(1, inf)).subset_range(0, digits=2)
+    assert found.lower <= Fraction(4, 9) < Fraction(1, 2) <= found.upper
+    assert not found.converged
+
+
 @pytest.mark.parametrize("values", [[1], [1, inf], [1, float("nan")], [1, "x"], 3])
 def test_bad_values_are_refused(values):
     with pytest.raises(vf.InputError, match="value"):

@@ -157,7 +157,7 @@ def expand(mixture: Mixture, start: Rational, stop: Rational, bits: int) -> Piec
 
     top = series((1, mixture.gains), (-1, mixture.losses))
     bottom = top and series((1, mixture.weights))
-    if not top or not bottom:
+    if not top or not bottom or not bottom[0].coefficients[0]:
         return None
     unit = a.div((bottom[1], bottom[1]), (top[1], top[1]))
     floor = a.down.mul(unit[0], a.down.number(mpq(one, bottom[0].coefficients[0] * growth**2)))
