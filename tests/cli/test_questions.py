@@ -155,6 +155,7 @@ def test_luce(bounds):
 
 
 def test_probit():
+    assert "0.5" in run("probit --gap 1e-400").stdout
     for row, ends in zip(
         rows(run("probit -1:2 -inf:0 -f csv")), [(-1, 2), ("-inf", 0)], strict=True
     ):

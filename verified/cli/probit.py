@@ -1,6 +1,7 @@
 """`verified probit`."""
 
 from collections.abc import Sequence
+from sys import float_info
 
 import click
 
@@ -63,7 +64,9 @@ def _gaps(scales: Sequence[str], digits: int) -> tuple[Report, bool]:
     for scale in scales:
         with located(f"argument {quoted(scale)}"):  # every gap is above 0.001
             found.append(probit_gap(scale, tol=f"1e-{max(digits, 6) + 4}"))
-    rows = [(s, *each.value, float(each.point)) for s, each in zip(scales, found, strict=True)]
+    # Past float64's range Φ is all but 1, so the gap is no smaller at the end of that range.
+    places = [float(min(each.point, float_info.max)) for each in found]
+    rows = [(s, *each.value, x) for s, each, x in zip(scales, found, places, strict=True)]
     title = "Greatest gap between the normal CDF and 1 / (1 + exp(-scale x))"
     report = Report({"scale": "text", **_BOUNDS, "near": "near"}, rows, digits, title)
     return report, all(each.converged for each in found)
