@@ -5,10 +5,13 @@ from fractions import Fraction
 from math import inf
 
 import pytest
+from gmpy2 import mpq
 
 import verified as vf
 from corners import assert_holds, assert_witness, corners, draw, scales_in, weights
 from oracle import ball, precision
+from verified.choice import axiom
+from verified.choice.feasibility import Outcome
 
 TWO = {"bike": "1/2", "red": "1/2"}
 
@@ -94,6 +97,25 @@ def test_many_classes_go_through_floats_first(radius, noise):
     fit = vf.luce_fit(menus)
     assert str(fit) == ("refuted" if noise else "proved")
     assert_witnessed(menus, fit)
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        Outcome(weights=[mpq(0), mpq(0)]),
+        Outcome(weights=[mpq(1), 1 + mpq(1, 10**30)]),
+        Outcome(multipliers={0: mpq(1)}),
+        Outcome(multipliers={0: mpq(1), 1: mpq(1)}),
+    ],
+)
+def test_a_false_witness_decides_nothing(outcome, monkeypatch):
+    monkeypatch.setattr(axiom, "_search", lambda *_: outcome)
+    assert str(vf.luce_fit([TWO])) == "undecided"
+
+
+def test_a_negative_multiplier_refutes_nothing(monkeypatch):
+    monkeypatch.setattr(axiom, "_search", lambda *_: Outcome(multipliers={0: mpq(-1), 1: mpq(-1)}))
+    assert str(vf.luce_fit([{"a": ("0.4", "0.6"), "b": (0, 1)}])) == "undecided"
 
 
 def test_radius_and_timeout():

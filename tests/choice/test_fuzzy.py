@@ -73,6 +73,8 @@ def test_explicit_cuts_are_never_interpolated():
     assert (listed.upper == mapped.upper).all()
     assert tuple(listed.membership(0, "0.8")) == (0, 0.5)
     assert tuple(listed.membership(0, "0.6")) == (0.5, 1)
+    below = vf.fuzzy_softmax([{0: (0, 9), 0.3: (0, 9), 1: (0, 0)}, 0]).membership(0, "0.9")
+    assert below.lower <= 0.3  # the float is below 3/10, where the cut may be any smaller one
     assert vf.fuzzy_softmax([{0: (0, 9), 0.1: (0, 0), 1: (0, 0)}, 0]).upper[1, 0] == 0.5
 
 

@@ -70,6 +70,9 @@ def test_a_narrow_dip_is_refused_with_its_place(centre, dip):
         ("u", [0, 0], [1, 2], "all weights vanish together"),
         ("relu", ["-0.1", -3], [1, 2], "all weights vanish together"),
         ("u**2", [-1, 1], [1, 2], "not increasing: it falls for u in"),
+        ("1 - 1e-500 * u", [0, 1], [1, 2], r"not increasing: it falls for u in \[0, 2\]"),
+        ("1 - u", ["0.1", 0.5], ["0.7", 0.5], r"\[0.0999999999, 0.700000001\]"),
+        ("u - pi", ["pi", 4], ["pi", 4], "cannot be shown not to be negative"),
         ("sqrt(u)", ["-0.1", 1], [1, 2], "undefined at u = -0.1"),
         ("9 - 1/(u - 1.3)", [0, 1], [1, 2], "undefined at u = 1.3"),
         ("9 - 1/(u - pi)", [0, 1], [1, 4], r"cannot be shown to be defined .* \[3.14159"),
@@ -109,6 +112,7 @@ def test_hybrid_arithmetic_rounds_outward_or_not_at_all():
     a = hybrid_arithmetic(10)
     third, seven = a.number(mpq(1, 3)), a.number(7)
     assert a.pow(a.div(third, seven), a.number(-2)) == (441, 441)
+    assert a.number(0.1)[0] < 0.1 < a.number(0.1)[1]
     lower, upper = a.mul(a.exp(third), a.neg(a.pow(seven, third)))
     assert ball(lower) < -(arb(1) / 3).exp() * arb(7).root(3) < ball(upper)
 
