@@ -146,11 +146,12 @@ def test_reference_ranges(run, source, inner, tol):
     assert found == pytest.approx(inner, abs=tol + 5e-5)  # they are given to four places
 
 
-def test_a_change_that_is_known_in_closed_form(run):
+@pytest.mark.parametrize(("digits", "slack"), [(17, 2e-12), (2, 1e-4)])
+def test_a_change_that_is_known_in_closed_form(run, digits, slack):
     """The share of a is 1/4 of a logistic function of b, and 3/4 certain. Its change rises in b."""
     Path("b.csv").write_text("name,lower,upper\nx,0.1,0.3\n")
     table = "id,alt,x,av,n\n1,a,0.7,1,1\n1,b,0,1,1\n2,a,1,1,3\n2,b,NaN,0,3\n"
-    line = "shares - b.csv -t x -w n -s 'x[a] *= 1.2' -c a --tol 1e-12 -f csv"
+    line = f"shares - b.csv -t x -w n -s 'x[a] *= 1.2' -c a --tol 1e-12 -f csv -d {digits}"
     result = run(line, stdin=table)
     [row] = csv.DictReader(io.StringIO(result.stdout))
     with ctx.workprec(200):
@@ -158,8 +159,8 @@ def test_a_change_that_is_known_in_closed_form(run):
             (1 / (1 + (-b * arb("0.84")).exp()) - 1 / (1 + (-b * arb("0.7")).exp())) / 4
             for b in (arb("0.1"), arb("0.3"))
         )
-        assert least - 2e-12 < arb(row["lower"]) < least
-        assert greatest < arb(row["upper"]) < greatest + 2e-12
+        assert least - slack < arb(row["lower"]) < least
+        assert greatest < arb(row["upper"]) < greatest + slack
     assert row["sign"] == "rises"
     assert "Assumed region: an interval, as given" in result.stderr
 
@@ -188,6 +189,24 @@ def test_cases_that_a_scenario_spares_count_exactly_zero(run):
     result = run("shares - b.csv -t x -s 'x[a] *= 1.2' -c c -f csv", stdin=table)
     assert result.stdout.endswith(",0,0,unchanged\n")
     assert "Unavailable for lack of a row: 2" in result.stderr
+    assert "unchanged" not in run("shares - b.csv -t x -s 'x[a] += 1e-30' -c a", stdin=table).stdout
+
+
+def test_regions_are_not_rounded_to_nearest(run):
+    def extent(source):
+        line = f"shares - {source} -f json --timeout 0"
+        return document(run(line, stdin=Path(MODES).read_text()))["region"]["extent"]["gc"]
+
+    Path("b.csv").write_text(f"name,lower,upper\ngc,{0.3:.60f},{1.1:.60f}\n")
+    lower, upper = extent("b.csv -t gc")
+    assert lower <= Fraction(0.3) < Fraction(1.1) <= upper
+    with ctx.workprec(200):  # z × sqrt(2), so that the lower end cancels
+        Path("b.csv").write_text(f"name,value\ngc,{(2 * arb('0.95').erfinv()).str(40, False)}\n")
+    Path("c.csv").write_text(",gc\ngc,2\n")
+    assert -1e-19 < extent("b.csv -t gc --covariance c.csv -r box")[0] < 0
+    stored = json.loads(Path("v1.json").read_text(), parse_float=Fraction)["coefficients"][3]
+    lower, upper = extent("v1.json -r estimate")
+    assert lower <= stored["enclosure"][0] < stored["enclosure"][1] <= upper
 
 
 @pytest.mark.parametrize("digits", ["-d 1", "-d 17", "-f json"])

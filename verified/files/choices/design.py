@@ -53,8 +53,8 @@ class Design:
         self.available: Mask = table.spread(self._cells, False)
         if (empty := ~self.available.any(axis=1)).any():
             raise InputError(f"{table.place(int(empty.argmax()))}: no alternative is available")
-        if available is None and not (offered := self.available.any(axis=0)).all():
-            absent = (name for at, name in enumerate(self._scope.names) if not offered[at])
+        absent = [x for at, x in enumerate(self._scope.names) if not self.available[:, at].any()]
+        if absent and available is None:
             self._scope.warn(f"no case has {listed(absent)} available")
         self.levels = dict(levels or table.specification.levels)
         self._terms: list[Term] = []
