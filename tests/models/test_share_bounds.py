@@ -6,7 +6,7 @@ from math import comb, factorial, lcm, perm, prod
 
 import numpy as np
 import pytest
-from flint import arb
+from flint import arb, arb_series
 
 import verified as vf
 from oracle import ball, precision
@@ -161,6 +161,48 @@ def test_a_point_is_enclosed_to_rounding(paired):
         assert found.center_upper[0] - found.lower[0] < 1e-12
 
 
+def test_the_rounding_of_a_long_sum_is_paid_for():
+    cases, point = 2**19, np.zeros((1, 1))
+    group = pack(np.zeros((cases, 1, 1, 2)), np.full(cases, 0.9 / cases))
+    found = Side(Share([group], IntervalArray(0.0), 1), 1, False).assess(point, point)
+    assert found.lower[0] < 0.45 < found.center_upper[0]
+
+
+def third_derivative(terms, step):
+    """At 0, of one case's probability or its change."""
+    total = 0
+    for sign, rivals in zip((-1, 1)[-len(terms) :], terms, strict=True):
+        lines = [arb_series([row[-1], row[:-1] @ step], prec=4) for row in rivals]
+        total += sign / (1 + sum(line.exp() for line in lines))
+    return 6 * total[3]
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        [[[1, 2, 9]]],
+        [[[1, 1, 9], [-1, -1, 10]]],
+        [[[1, 2, 9]], [[1, 2, 9.125]]],
+        [[[1, 2, 9]], [[1.125, 2.125, 9]]],
+        [[[1, 2, 9]], [[-1, -2, 9]]],
+    ],
+)
+def test_the_remainders_bound_the_third_derivatives(terms):
+    """Where p is near 0 and the box is small, the bounds have little slack."""
+    terms, half = np.array(terms, dtype=float), np.full(2, 2.0**-10)
+    sums, space = np.zeros((1, expansion.row_count(2))), expansion.workspace(terms.shape[1], 2)
+    group, distance = pack(terms[None], np.ones(1)), 1.5 * half[:1]
+    expansion.expand(*group, np.zeros((1, 2)), half[None], distance, 0.0, space, sums)
+    with precision(BITS):
+        assert abs(third_derivative(terms, half)) < sums[0, expansion.REMAINDER]
+        for k, axis in enumerate(np.eye(2)):
+            plus, minus, own = (
+                third_derivative(terms, s) for s in (half + axis, half - axis, axis)
+            )
+            bound = sums[0, expansion.VECTORS + 2 * expansion.REMAINDERS + k]
+            assert abs(plus - minus - 2 * own) / 6 < bound
+
+
 def test_the_offset_pays_for_the_rounding_of_the_utilities():
     attributes = np.array([[[0, 0], [1e9 + 1, -1e9]]])
     scenario = Scenario(IntervalArray(attributes), np.ones((1, 2), bool))
@@ -172,9 +214,10 @@ def test_the_offset_pays_for_the_rounding_of_the_utilities():
     assert holds(*(IntervalArray(found.lower, found.center_upper) + share.offset).interval(), truth)
 
 
-def test_trimming_keeps_every_point_of_the_ball():
+@pytest.mark.parametrize("dimension", [2, 7])
+def test_trimming_keeps_every_point_of_the_ball(dimension):
     rng = np.random.default_rng(6)
-    points = rng.normal(size=(1000, 7))
+    points = rng.normal(size=(1000, dimension))
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     points = points[(fractions(points) ** 2).sum(axis=1) <= 1]
     low, high = np.where(points > 0, points, -1.0), np.where(points > 0, 1.0, points)

@@ -126,6 +126,13 @@ def test_the_search_goes_past_the_tolerance_to_decide_the_sign():
     assert found.sign == 1
 
 
+def test_a_vertex_that_the_search_reaches_becomes_a_witness():
+    after = [[-1, 0, 1, 0, 0, -1], [1, 1, 0, -1, 1, 1], [-2, -1, -2, 1, 0, 0]]
+    before = [[-1, -1, -11, 0, 0, 0], [2, -8, 0, -1, 15, -1], [-13, 0, -2, 0, -1, 0]]
+    after, before = np.reshape([after, before], (2, 3, 3, 2))
+    assert vf.share_ranges(after, vf.Box([-10, -1], [-0.5, 8]), baseline=before)[0].converged
+
+
 def test_certain_shares_are_exact():
     attributes = [[["0.1"], [None]]] * 3
     options = {"available": [[1, 0]] * 3, "weights": ["0.1", 2, 3]}

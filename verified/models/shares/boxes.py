@@ -125,9 +125,12 @@ class Side:
         if bundle.axes is None:
             found = self.assess(bundle.low, bundle.high)
             lower = np.maximum(found.lower, bundle.lower)
-            hopeful = np.argsort(np.where(lower < cutoff, found.guess, inf))[: 1 + len(lower) // 16]
+            guesses = np.where(lower < cutoff, np.maximum(found.guess, lower), inf)
+            hopeful = np.argsort(guesses)[: 1 + len(lower) // 16]
+            # A box that cannot be cut, such as a vertex, has no later chance to give its point.
+            tried = np.union1d(hopeful, np.flatnonzero((found.axes < 0) & (lower < cutoff)))
             if lower.min() < cutoff:
-                upper, point = self._best_of(found.trials[hopeful])
+                upper, point = self._best_of(found.trials[tried])
             low = np.where(found.faces > 0, bundle.high, bundle.low)
             high = np.where(found.faces < 0, bundle.low, bundle.high)
             bundle = Bundle(low, high, lower, np.where(found.faces.any(1), _SHRUNK, found.axes))

@@ -78,7 +78,7 @@ def _either_way(size: IntervalArray) -> IntervalArray:
 
 def _comparable(before: LogOdds, after: LogOdds) -> NDArray[np.bool_]:
     near = abs(after.terms - before.terms).sum(axis=2) <= _GREATEST_PAIRED_CHANGE
-    alike: NDArray[np.bool_] = (near & (before.present == after.present)).all(axis=1)
+    alike: NDArray[np.bool_] = near.all(axis=1)
     return alike & before.varies & after.varies
 
 
