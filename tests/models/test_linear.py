@@ -90,6 +90,12 @@ def test_narrowing_keeps_every_vertex_that_is_good_enough():
         assert ((node.y.lower <= y) & (y <= node.y.upper)).all()
 
 
+def test_a_node_without_vertices_does_not_end_the_search():
+    cube = chords._OnCube(Rivals(np.array([[1.0, 0.0]]), False), None)
+    parts = cube.split(cube.root._replace(y=IntervalArray([-0.5], [0.5])))
+    assert [cube.bound(part, np.inf) for part in parts] == [None, None]
+
+
 def test_interval_k_is_the_case_of_one_feature():
     utilities = [0, "log(0.6)", "log(0.1)"]
     expected = vf.Softmax(utilities, k=("0.1", 2)).ranges(digits=30)

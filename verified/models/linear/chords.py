@@ -70,7 +70,9 @@ class _Chords(ABC):
             if (value := float(rivals.enclose(point).lower)) > self._best:
                 self._best, self._point = value, point
 
-    def bound(self, node: Node, _: float) -> Estimate:
+    def bound(self, node: Node | None, _: float) -> Estimate | None:
+        if node is None:
+            return None
         upper, gap = inf, inf
         while True:
             shift = node.y.upper.max()
@@ -102,8 +104,11 @@ class _Chords(ABC):
             node = narrower
         return Estimate(node, inf, -self._best, self._point)
 
-    def split(self, node: Node) -> list[Node]:
-        """Cut the range of the y whose chord is worst, near its top if it is long."""
+    def split(self, node: Node) -> list[Node | None]:
+        """Cut the range of the y whose chord is worst, near its top if it is long.
+
+        An empty part is None. To leave it out would tell the search that cutting is of no use.
+        """
         j = int(_gaps(node.y).argmax())
         low, high = node.y.lower[j], node.y.upper[j]
         middle = high - min(0.5 * (high - low), 1 + np.log1p(high - low))
@@ -113,11 +118,10 @@ class _Chords(ABC):
         chosen, axis = np.arange(len(node.y)) == j, self._rivals.slopes[j]
         above = IntervalArray(np.where(chosen, middle, node.y.lower), node.y.upper)
         below = IntervalArray(node.y.lower, np.where(chosen, middle, node.y.upper))
-        parts = (
+        return [
             self._cap(node._replace(y=below), -axis, -float(cut.upper)),
             self._cap(node._replace(y=above), axis, float(cut.lower)),
-        )
-        return [part for part in parts if part is not None]
+        ]
 
     def _cap(self, node: Node, axis: Floats, needed: float) -> Node | None:
         """Keep axis · z >= needed. There a · z <= (a + m axis) · z - m needed, for any m >= 0."""
@@ -158,7 +162,7 @@ def _sides(fixed: Floats) -> IntervalArray:
 
 
 class _OnCube(_Chords):
-    def split(self, node: Node) -> list[Node]:
+    def split(self, node: Node) -> list[Node | None]:
         """Try both ends of a coordinate, unless too many are free for one to matter."""
         if np.count_nonzero(node.fixed == 0) > _FREE_PER_RIVAL * len(node.y):
             return super().split(node)
@@ -167,8 +171,7 @@ class _OnCube(_Chords):
         if not scores.any():
             return []
         chosen = np.arange(len(scores)) == scores.argmax()
-        parts = [self._fix(node, node.fixed + end * chosen) for end in (-1, 1)]
-        return [part for part in parts if part is not None]
+        return [self._fix(node, node.fixed + end * chosen) for end in (-1, 1)]
 
     def _narrow(self, node: Node, axis: Floats, needed: float, exps: IntervalArray) -> Node | None:
         """Fix a coordinate if L rises along it, or if its other end costs too much of axis · z."""
