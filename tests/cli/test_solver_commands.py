@@ -28,6 +28,12 @@ def test_range_prints_outward_to_the_tolerance():
     assert greatest["point"] == {"x": "0"}
 
 
+def test_range_takes_attached_option_values_and_typeset_signs(tmp_path):
+    run(f"range -v×3÷2−1 -vv=0:2 -d3 -fjson '-o{tmp_path / 'out'}.json'")
+    least, _ = json.loads((tmp_path / "out.json").read_text())["bounds"]
+    assert least["lower"] == least["upper"] == -4
+
+
 def test_range_that_stops_early_says_so():
     result = run("range x*exp(-x) --var x=0:3 --timeout 0", status=1)
     assert "(not converged)" in result.stdout

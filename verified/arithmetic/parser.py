@@ -20,6 +20,7 @@ from verified.arithmetic.literal import DECIMAL, UNSIGNED_DECIMAL, read_decimal
 
 _TOKEN = re.compile(rf"{UNSIGNED_DECIMAL}|\w+|\*\*|\S")
 _SPELLINGS = {"^": "**", "ln": "log"}
+_TYPESET = str.maketrans("−×÷", "-*/")
 _EXTREMES = ("min", "max")
 
 
@@ -39,7 +40,7 @@ def parse_function(text: str, variables: Mapping[str, Any], build: Callable[...,
             raise InputError(f"{quoted(name)} cannot name a variable; use letters, digits and _")
         if _SPELLINGS.get(name, name) in FUNCTIONS + _EXTREMES:
             raise InputError(f"{quoted(name)} is a function, and cannot name a variable")
-    return _Parser(text.replace("−", "-"), variables, build).whole()
+    return _Parser(text.translate(_TYPESET), variables, build).whole()
 
 
 class _Parser:

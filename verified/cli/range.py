@@ -1,5 +1,6 @@
 """`verified range`."""
 
+import re
 from collections.abc import Sequence
 from math import inf
 from typing import Any
@@ -17,11 +18,13 @@ from verified.cli.arguments import interval_ends
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
 from verified.cli.solving import digits_to_print, require_text, text_output_options
-from verified.files.report import Report
+from verified.files.report import TEXT_FORMATS, Report
 from verified.solver.optimize import MEMORY, function_range, read_tolerance
 from verified.solver.search import Status
 
 _MOST_WHOLE_DIGITS = 30
+# A short option with its value attached. Any other word such as -d*x is a formula.
+_ATTACHED = re.compile(rf"-d\d+|-v.+=.*|-f({'|'.join(TEXT_FORMATS)})|-o.+\.[a-z]+")
 _ADVICE = {
     Status.TIME: "time ran out; raise --timeout or --tol",
     Status.MEMORY: "the boxes filled the memory allowed; raise --memory or --tol",
@@ -40,7 +43,7 @@ class _FormulaCommand(click.Command):
             if word[:1] == "-"
             and word[1:2] not in ("", "-")
             and not {word, before} & options
-            and not word.removeprefix("-d").isdecimal()
+            and not _ATTACHED.fullmatch(word)
             else word
             for before, word in zip(["", *args], args, strict=False)
         ]

@@ -1,9 +1,10 @@
 """A user's exact box, and its rounding to one arithmetic."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import islice
 from typing import Any, TypeAlias
 
+import numpy as np
 from gmpy2 import mpq
 
 from verified.arithmetic.directed import Arithmetic, End, Pair
@@ -16,7 +17,7 @@ ExactBox: TypeAlias = Sequence[tuple[Exact, Exact]]
 
 def read_box(box: Any) -> tuple[list[str], ExactBox]:
     """The names and exact sides of a sequence of pairs, or of a mapping from names to pairs."""
-    if not isinstance(box, Iterable) or isinstance(box, str | Set):
+    if not np.iterable(box) or isinstance(box, str | Set):
         raise InputError(
             "the box must be a sequence of pairs (lower, upper), one for each variable"
         )
@@ -36,7 +37,7 @@ def read_box(box: Any) -> tuple[list[str], ExactBox]:
 
 
 def _read_side(side: Any) -> tuple[Exact, Exact]:
-    is_pair = isinstance(side, Iterable) and not isinstance(side, str | bytes | Set | Mapping)
+    is_pair = np.iterable(side) and not isinstance(side, str | bytes | Set | Mapping)
     ends = list(islice(side, 3)) if is_pair else []
     if len(ends) != 2:
         raise InputError("give a pair (lower, upper); a box of one variable is [(lower, upper)]")
