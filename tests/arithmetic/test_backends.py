@@ -89,12 +89,24 @@ def test_exact_powers_are_enclosed(name):
 
 
 @on_every_arithmetic
+def test_powers_that_all_but_meet_a_float_are_enclosed(name):
+    a = arithmetic_named(name, 53)
+    for n in range(-60, 60):
+        x = 4.0**n * (1 + 2.0**-51)  # each power is within 2**-100 of a float
+        for y in 0.5, -0.5, 1.5, -1.5, 3.5, -3.5:
+            with precision(300):
+                assert_encloses(a, a.pow(a.number(x), a.number(y)), ball(x) ** ball(y))
+
+
+@on_every_arithmetic
 def test_rationals_and_pi_are_rounded_outward(name):
     a = arithmetic_named(name, 53)
     with precision(3000):
         assert_encloses(a, a.pi(), arb.pi(), 51)
         for text in ["129e529", "-129e529", "0.1", "-2/7", "12", "1e-400", "9007199254740993"]:
             assert_encloses(a, a.number(exact(text)), ball(Fraction(text)), 51)
+        for end in vf.Interval("1/3", precision=200):
+            assert_encloses(a, a.number(end), ball(end), 51)
 
 
 @pytest.mark.parametrize(
@@ -110,17 +122,20 @@ def test_rationals_and_pi_are_rounded_outward(name):
 )
 def test_mpmath_encloses_where_its_own_intervals_miss(operation, x, bits):
     a = arithmetic_named("mpmath", bits)
+    found = getattr(a, operation)(arithmetic_named("mpmath", 200).number(x))
     with precision(1000):
-        assert_encloses(a, getattr(a, operation)(a.number(x)), TRUTHS[operation](ball(x)), bits - 4)
+        assert_encloses(a, found, TRUTHS[operation](ball(x)), bits - 4)
 
 
 def test_mpmath_allows_for_an_error_in_its_guard_bits(monkeypatch):
     a, true_exp = arithmetic_named("mpmath", 53), mpmath.libmp.mpf_exp
-    x = a.number(2.0**-70)  # its exp is just above 1, and the faulty one just below
-    monkeypatch.setattr(
-        mpmath.libmp, "mpf_exp", lambda x, *rest: true_exp(mpmath.libmp.mpf_neg(x), *rest)
-    )
-    assert a.exp(x)[1] > 1
+
+    def faulty(x, bits, mode):  # too low by 2**19 units in its last place
+        error = mpmath.libmp.from_man_exp(1, 19 - bits)
+        return mpmath.libmp.mpf_sub(true_exp(x, bits, mode), error)
+
+    monkeypatch.setattr(mpmath.libmp, "mpf_exp", faulty)
+    assert a.exp(a.number(2.0**-70))[1] > 1
 
 
 def test_mpmath_ignores_global_precision_and_exports_outward(monkeypatch):

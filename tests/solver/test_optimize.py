@@ -12,6 +12,7 @@ from verified.solver.search import Budget, Estimate, search
 
 FLAT = "sin(x*y)^2 + cos(x*y)^2"
 SQUARE = {"x": (0, 3), "y": (0, 3)}
+ZERO = (0, 0)
 
 
 @on_every_arithmetic
@@ -57,6 +58,8 @@ def test_points_are_exact_members_of_the_box():
         ("x + 0*sqrt(abs(x - 9) - 1e-6)", (0, 10), r"undefined at x = (9|8\.99999)"),
         ("x + 1e-30/(x - 28/3)^2", (0, 10), "pole or is undefined near x = 9.3333"),
         ("sqrt(x - 0.1)", ("0.1 - 1e-30", 1), "square root of a negative"),
+        ("sqrt(x - pi)", ("pi - 1e-30", 4), "square root of a negative"),
+        ("x/(x + 1 + 2*x)", (-1, 1), "pole or is undefined near x = -0.3333"),
         ("x + log(1 - pi)", (0, 1), "log of a number that is not positive"),
     ],
 )
@@ -106,9 +109,22 @@ def test_constants_of_every_kind_are_exact():
 
 
 def test_an_interval_constant_stands_for_each_member():
-    found = vf.minimize(lambda x: vf.Interval(-1, 1) * vf.Interval(-1, 1) + x[0], [(0, 1)])
+    found = vf.minimize(lambda x: (x[0] + vf.Interval(-1, 1)) * (x[0] + vf.Interval(-1, 1)), [ZERO])
     assert tuple(found.value) == (-1, 1)
+    third = vf.Interval("1/3", precision=200)
+    assert third in vf.minimize(lambda x: x[0] + third, [ZERO]).value
     assert tuple(vf.minimize(lambda x: vf.Interval(1, 2) * x[0], [(1, 3)]).value) == (1, 2)
+
+
+@on_every_arithmetic
+def test_converged_means_no_wider_than_the_exact_tolerance(name):
+    def converges(lower, upper, tol):
+        constant = vf.Interval(lower, upper)
+        return vf.minimize(lambda x: constant, [ZERO], tol=tol, arithmetic=name).converged
+
+    assert converges(0, 1, tol=1)
+    assert not converges(-(2.0**-100), 1, tol=1)
+    assert not converges(0, 1, tol="1 - 1e-30")
 
 
 def test_numpy_code_can_be_traced():
@@ -153,6 +169,8 @@ def test_what_cannot_be_traced_says_what_to_use(f, advice):
     [
         ((0, 1), {}, "variable x0: give a pair"),
         (["12"], {}, "give a pair"),
+        ([np.array(1.0)], {}, "give a pair"),
+        (np.array(1.0), {}, "must be a sequence of pairs"),
         ([], {}, "at least one variable"),
         ([(0, math.inf)], {}, "unbounded"),
         ([(1, 0)], {}, "lower end is above"),

@@ -17,6 +17,7 @@ from verified.arithmetic.exact import exact
 from verified.solver.bounding import BoxBounds
 from verified.solver.evaluator import Evaluator
 from verified.solver.graph import trace
+from verified.solver.region import Axis
 
 
 def call(name, *operands):
@@ -92,6 +93,20 @@ def test_gradients_enclose_every_slope(name):
                 if abs(here[i] - there[i]) > 1e-6:
                     slope = (f(here) - f(there)) / (here[i] - there[i])
                     assert holds(as_interval(gradient[i], a), slope)
+
+
+@pytest.mark.parametrize(
+    ("f", "side", "i"), [("x^y", (0, 0.5), 1), ("x^(2^65)", (-1, 1), 0), ("0^y", (0, 1), 1)]
+)
+def test_a_power_that_falls_has_a_negative_slope(f, side, i):
+    a = arithmetic_named("mpfr", 64)
+    sides = [tuple(map(a.down.number, ends)) for ends in (side, (0, 2))]
+    assert Evaluator(trace(f, "xy"), a).value_and_gradient(sides)[1][i][0] < 0
+
+
+def test_a_number_just_outside_the_exact_side_is_no_member():
+    axis = Axis(exact("0.1"), exact("0.7"), arithmetic_named("mpfr", 64))
+    assert [axis.exact(axis.member(end)) for end in axis.whole] == [exact("0.1"), exact("0.7")]
 
 
 @on_every_arithmetic
