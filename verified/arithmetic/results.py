@@ -60,8 +60,8 @@ class Bounds(NamedTuple):
 
 
 class _NamedBounds(Bounds):
-    names: Sequence[str]
-    axis: int
+    names: Sequence[str] = ()
+    axis = -1  # none, in a pair that `_replace` has made
 
 
 @dataclass(frozen=True, slots=True, repr=False)

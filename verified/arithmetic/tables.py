@@ -29,7 +29,7 @@ def printable_name(name: str) -> str:
 def shortened(text: str, most: int) -> str:
     """Printable text of at most so many characters. The middle goes, since names end unalike."""
     text = printable_name(text)
-    tail = most // 3
+    tail = most // 2
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
 
 

@@ -21,7 +21,7 @@ CURVES, MAX_CURVES = 4, 10  # classes in a picture with a legend; matplotlib has
 WIDTH = 7.5  # inches
 
 _OURS = "verified"  # the label of axes whose figure may be resized
-_NAME_CHARACTERS = 32
+_NAME_CHARACTERS = 36
 _FAR = 1e300
 
 
@@ -82,6 +82,9 @@ def left_out(bounds: Bounds, shown: Sequence[int], what: str = "classes") -> str
 
 def set_title(ax: Any, *paragraphs: str) -> None:
     lines = "\n".join(fill(shortened(text, 240), 60) for text in paragraphs)
+    if ax.get_label() == _OURS:
+        more = lines.count("\n") - ax.get_title().count("\n")
+        set_height(ax, ax.figure.get_figheight() + 0.18 * more)
     ax.set_title(lines, fontsize="medium", **PLAIN)
 
 

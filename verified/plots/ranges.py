@@ -67,7 +67,7 @@ def plot_shares(
     if change:
         signs = np.select([bounds.lower > 0, bounds.upper < 0], ["tab:blue", "tab:orange"], "gray")
         colors = signs[shown].tolist()
-        notes.insert(0, "Blue certainly rises, and orange certainly falls.")
+        notes.insert(0, "Blue certainly rises, orange certainly falls, and gray includes 0.")
     ax = _ranges(axes(), ranges, bounds, known, shown, from_zero=True, colors=colors)
     if change:
         ax.axvline(0, color="black", linewidth=0.8)
@@ -150,7 +150,7 @@ def _ranges(
         texts[at] += "" if result[i].converged else " (not converged)"
     view = canvas.view_of(np.append(lower, upper), *[0.0] * from_zero)
     bars = Bounds(canvas.drawable(lower, view), canvas.drawable(upper, view))
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=6)
     return _bars(ax, bars, canvas.labels_for(names, shown), texts, view, colors)
 
 
