@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,15 @@ def test_published_strengths(file, published):
         value = values[row["name"]]
         assert correct_digits(value, row["lower"], row["upper"]) == written_digits(value)
         assert row["upper"] - row["lower"] < 1e-9
+
+
+@pytest.mark.parametrize("digits", [3, 17])
+@pytest.mark.parametrize("wins", [2, 5])
+def test_printed_bounds_hold_the_truth(digits, wins):
+    games = f"a,b,wins_a,wins_b\nx,y,{wins},1\n"
+    text = rank("-", "--pairs", "-f", "csv", "-d", digits, stdin=games).stdout
+    [row] = csv.DictReader(io.StringIO(text))
+    assert Fraction(row["lower"]) < Fraction(wins, wins + 1) < Fraction(row["upper"])
 
 
 def test_the_reference_moves_only_the_strengths():

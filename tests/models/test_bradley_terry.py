@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from itertools import permutations, product
 
@@ -6,8 +7,9 @@ import pandas as pd
 import pytest
 from flint import arb, ctx
 
-from fit_oracle import BITS, agrees, inside, maximum, width
+from fit_oracle import BITS, agrees, balls, inside, maximum, width
 from verified import InputError, NoEstimateError, Verdict, fit_bradley_terry, rank_intervals
+from verified.models.arrays import IntervalArray
 
 
 def sample(seed, players=5):
@@ -65,6 +67,27 @@ def test_what_follows_from_the_strengths():
             reach = (arb(1) / 10).erfcinv() * (2 * contrast @ covariance @ contrast).sqrt()
             lower = fit.strengths(reference=reference, level="0.9").lower[1].item()
             assert 0 < contrast @ s - reach - lower < 1e-11
+
+
+def test_the_least_confidence_interval_holds_the_enclosure():
+    fit = fit_bradley_terry(sample(1, 3))
+    exact, widened = fit.strengths(), fit.strengths(level="1e-20")
+    assert np.all((widened.lower <= exact.lower) & (exact.upper <= widened.upper))
+
+
+def test_the_elo_factor_is_enclosed():
+    s = np.r_[0.0, np.random.default_rng(0).normal(size=99) * 1e9]
+    ranking = rank_intervals(s, s, scale="elo")
+    fit = replace(fit_bradley_terry(np.ones((100, 100))), _strengths=IntervalArray(s))
+    with ctx.workprec(BITS):
+        points = 400 / arb(10).log()
+        assert inside([end[:, 0] for end in ranking.differences], balls(s) / points)
+        assert inside(fit.strengths("elo"), balls(s) * points + 1000)
+
+
+def test_a_win_too_small_for_float64_is_not_taken_for_none():
+    with pytest.raises(NoEstimateError, match="could not be verified"):
+        fit_bradley_terry([[0, "1e-400"], [1, 0]])
 
 
 @pytest.mark.parametrize("level", [None, 0.9])

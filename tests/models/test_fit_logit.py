@@ -1,5 +1,6 @@
 import pickle
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from fit_oracle import agrees, balls, inside, maximum, width
 from verified import Bounds, InputError, NoEstimateError, fit_logit
 from verified.models.arrays import IntervalArray
 from verified.models.fits.digits import correct_digits
-from verified.models.fits.newton import Evaluation, verify
+from verified.models.fits.newton import Evaluation, maximise, verify
+from verified.models.fits.whitening import whiten
 
 
 def sample(seed, cases=40, alternatives=3, terms=3):
@@ -74,6 +76,30 @@ def test_interval_attributes_hold_the_fits_of_their_members():
     fit = fit_logit(Bounds(x - 1e-6, x + 1e-6), choices)
     corner = np.where(np.random.default_rng(0).random(x.shape) < 0.5, x - 1e-6, x + 1e-6)
     assert agrees(fit, truth_of(fit, corner, choices))
+
+
+def test_interval_weights_hold_the_fits_of_their_members():
+    x, choices = sample(2, cases=20, terms=1)
+    ends = np.r_[0.0, np.ones(19)], np.r_[0.01, np.ones(19)]
+    fit = fit_logit(x, choices, weights=Bounds(*ends))
+    for weights in ends:
+        member = fit_logit(x, choices, weights=weights)
+        assert agrees(fit, truth_of(member, x, choices, weights=weights))
+    assert not refusal([[[1], [0]], [[0], [0]]], [0, 0], weights=Bounds([0, 1], [1, 1])).proved
+
+
+def test_the_width_of_the_penalty_reaches_the_log_likelihood():
+    def likelihood(y, curvature):  # y, so that the maximum is 1 / penalty
+        return Evaluation(y.sum(), 0 * y + 1, 0 * y[:, None])
+
+    plain = SimpleNamespace(rows=IntervalArray([[0.0]]), with_rows=lambda rows: likelihood)
+    problem = whiten(plain, IntervalArray([1.0], [1.125]), IntervalArray(np.eye(1)))
+    scale = Fraction(problem.change.item())
+    problem = SimpleNamespace(likelihood=likelihood, penalty=problem.penalty)
+    problem.refocused = lambda point: (problem, point)
+    value = maximise(problem, 1, lambda: NoEstimateError("none"))[1].log_likelihood
+    assert inside(value.bounds(), balls([1 / scale**2]))
+    assert inside(value.bounds(), balls([1 / (scale * Fraction(9, 8)) ** 2]))
 
 
 @pytest.mark.parametrize("start", [1e-8, -1e-3, 0.02, -0.05, 0.1, 0.5, -3.0])
@@ -202,7 +228,7 @@ def test_equal_intervals_are_not_proved_collinear():
         ({"choices": [0]}, "choices must have the shape"),
         ({"available": [[1, 1], [1, 0]]}, "case 1: the chosen alternative is not available"),
         ({"available": [[1, 2], [1, 1]]}, "case 0: available must be 0 or 1"),
-        ({"weights": [1, -1]}, "case 1: the weight is negative"),
+        ({"weights": [1, "-1e-400"]}, "case 1: the weight is negative"),
         ({"weights": [0, 0]}, "all weights"),
         ({"l2": -1}, "l2 must"),
         ({"names": ["a", "b"]}, "2 names for 1 terms"),

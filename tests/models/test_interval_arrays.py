@@ -55,6 +55,14 @@ def test_arithmetic_gives_the_nearest_floats_outside(operation):
             assert nextafter(high, -inf) < max(corners)
 
 
+def test_an_error_that_underflows_still_counts():
+    x = nextafter(2.0**-500, 1)
+    assert holds(IntervalArray(x) * x, Fraction(x) ** 2)
+    assert holds(
+        IntervalArray([[1.0, 1e-200]]).dot(np.array([1, 1e-200])), 1 + Fraction(1e-200) ** 2
+    )
+
+
 def test_unbounded_intervals_give_no_nan():
     ends = [(-inf, inf), (-inf, -2.0), (-inf, 0.0), (0.0, 0.0), (0.0, inf), (2.0, inf), (1.0, 3.0)]
     x = IntervalArray(*np.array(ends).T)
@@ -119,6 +127,14 @@ def test_sums_survive_cancellation(axis):
     assert np.all(plain.upper - plain.lower <= 2 * np.spacing(plain.upper))
 
 
+def test_sums_whose_errors_all_round_one_way():
+    terms = np.array([2.0**200, 1.0, *[0.99 * 2.0**-53] * 100, -(2.0**200), -1.0])
+    x, truth = IntervalArray(terms), rationals(terms).sum()
+    assert holds(x.sum(), truth)
+    assert holds(x.group_sums(np.zeros(len(x), np.intp), 1), truth)
+    assert holds(x[None].dot(np.ones(len(x))), truth)
+
+
 def test_group_sums_and_overflow():
     rng = np.random.default_rng(5)
     terms, groups = floats(rng, 400), rng.integers(0, 40, 400)
@@ -172,6 +188,8 @@ def test_products_are_tight_and_take_transposes():
 class HostileMatrix(np.ndarray):
     """Multiplies as a BLAS thread would that rounds towards zero and flushes subnormals."""
 
+    multiply = staticmethod(np.matmul)
+
     def __matmul__(self, other):
         libc, saved = ctypes.CDLL(None), ctypes.create_string_buffer(32)
         libc.fegetenv(saved)
@@ -179,9 +197,15 @@ class HostileMatrix(np.ndarray):
         hostile[28:32] = (0x1F80 | 0x6000 | 0x8040).to_bytes(4, "little")  # MXCSR
         libc.fesetenv(bytes(hostile))
         try:
-            return np.asarray(self) @ np.asarray(other)
+            return self.multiply(np.asarray(self), np.asarray(other))
         finally:
             libc.fesetenv(saved)
+
+
+class HostileInOrder(HostileMatrix):
+    """Adds from left to right, so that the first term meets every rounding."""
+
+    multiply = staticmethod(lambda a, b: np.cumsum(a[:, :, None] * b, axis=1)[:, -1])
 
 
 @pytest.mark.skipif(
@@ -190,17 +214,21 @@ class HostileMatrix(np.ndarray):
 @pytest.mark.parametrize(
     ("row", "column"),
     [
-        ([1.0] + [2.0**-52 * 0.99] * 2, [1.0] * 3),
-        ([1e-310] * 8, [1e300] * 8),
-        ([1e-155] * 8, [1e-154] * 8),
+        ([1.0] + [2.0**-52 * 0.99] * 199, [1.0] * 200),
+        ([2.0**-1030] * 8, [1e300] * 8),
+        ([1e-154] * 200, [2e-154] * 200),
         ([1e308, 1e308, 1e308, -1e308, -1e308], [1.5] * 5),
     ],
 )
-def test_products_in_a_hostile_mode(monkeypatch, row, column):
+@pytest.mark.parametrize("blas", [HostileMatrix, HostileInOrder])
+def test_products_in_a_hostile_mode(monkeypatch, blas, row, column):
     parts = product._parts
-    monkeypatch.setattr(product, "_parts", lambda *ends: parts(*ends).view(HostileMatrix))
+    monkeypatch.setattr(product, "_parts", lambda *ends: parts(*ends).view(blas))
     a, b = np.array([row] * 2), np.array([column] * 2).T
-    assert holds(IntervalArray(a) @ b, rationals(a) @ rationals(b))
+    truth = rationals(a) @ rationals(b)
+    assert holds(IntervalArray(a) @ b, truth)
+    assert holds(IntervalArray(-abs(a), abs(a)) @ b, truth)
+    assert holds(IntervalArray(-abs(a), 0 * a) @ b, -abs(rationals(a)) @ rationals(b))
 
 
 def test_exact_inputs_are_enclosed():
@@ -209,6 +237,8 @@ def test_exact_inputs_are_enclosed():
     assert holds(result, np.array([Fraction(x) for x in values]))
     assert (result.lower == result.upper).tolist() == [False] * 4 + [True, True, False]
     assert holds(enclose(np.array([2**62 + 1])), 2**62 + 1)
+    long = np.array([1, -1], np.longdouble) / 3
+    assert holds(enclose(long), np.array([Fraction(*x.as_integer_ratio()) for x in long]))
     assert enclose([1.0, np.nan], mask=np.array([True, False])).upper.tolist() == [1, 0]
     assert holds(
         enclose(Bounds(["0.1"], ["0.3"])), np.array([[Fraction(1, 10)], [Fraction(3, 10)]])

@@ -151,9 +151,7 @@ def _margins(data: Data, labels: Indices, count: int) -> Margins:
         case, other = np.divmod(rows, count - 1)
         owner, term = np.divmod(columns + width, width)
         chosen, rival = labels[case], other + (other >= labels[case])
-        return (case, np.where(owner == chosen, term, -1)), (
-            case,
-            np.where(owner == rival, term, -1),
-        )
+        own, rivals = np.where(owner == chosen, term, -1), np.where(owner == rival, term, -1)
+        return (case, own), (case, rivals)
 
     return Margins(data, (len(labels) * (count - 1), width * (count - 1)), locate)

@@ -62,10 +62,8 @@ class _Games:
             matrix[self.pairs, self.pairs[:, ::-1]] = entries
             return matrix
 
-        information = moved(group_sums(weights, self.pairs, count), np.diag) - moved(
-            weights, spread
-        )
-        return Evaluation(value, gradient, information[1:, 1:])
+        diagonal = moved(group_sums(weights, self.pairs, count), np.diag)
+        return Evaluation(value, gradient, (diagonal - moved(weights, spread))[1:, 1:])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
