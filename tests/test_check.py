@@ -41,12 +41,18 @@ def rough(digits=4):
 
 def each_operation_rough():
     """Arithmetics in which no slack from other operations hides a wrong end of one's result."""
-    for name in ("number", "add", "multiply", "inverse", "exp"):
+    names = "number", "add", "multiply", "inverse", "exp"
+    for name in names:
         a = Arithmetic(1)
         setattr(a, name, getattr(rough(8), name))
         yield a
+    a = rough(8)  # for a direct use of a context
+    for name in names:
+        setattr(a, name, getattr(Arithmetic(1), name))
+    yield a
 
 
+ROUGH = list(each_operation_rough())
 ENDS = st.decimals(-9, 9, places=6)
 INTERVALS = st.tuples(ENDS, ENDS).map(lambda ends: Interval(*sorted(ends)))
 
@@ -75,7 +81,7 @@ def test_exp_encloses(x, exponent, digits):
     found = Arithmetic(digits).exp(k, x)
     with precision(BITS):
         truth = ball(k * x).exp()
-        assert all(encloses(a.exp(k, x), truth) for a in each_operation_rough())
+        assert all(encloses(a.exp(k, x), truth) for a in ROUGH)
         assert encloses(found, truth)
         width = arb_of(found.high) - arb_of(found.low)
         assert abs(k * x) > 10**7 or width < truth * arb(10) ** -(digits + 15)
@@ -100,12 +106,26 @@ def test_each_rounding_of_the_odds_and_their_tangent(top, scales):
         slope = sum(ball(d) * ball(t * d).exp() for d in utilities[1:])
         tangent = min(odds + slope * ball(k - t) for k in (start, stop))
         assert tangent > 1
-    for a in each_operation_rough():
+    for a in ROUGH:
         corner = Corner(utilities, utilities, a)
         least = corner.least_odds(0, start, stop, t)
         assert encloses(corner.odds(0, t), odds)
         assert encloses(least, odds)
         assert encloses(least, tangent)
+
+
+def test_the_least_odds_against_one_rival():
+    """The sums are exact, so that only the exponential has any slack."""
+    utilities, one = [Fraction(0), Fraction(1)], Fraction(1)
+    for a in ROUGH:
+        assert encloses(Corner(utilities, utilities, a).least_odds(0, one, 2, one), arb(1).exp())
+
+
+def test_only_a_negligible_bound_need_not_be_tight():
+    text = by_hand("-inf 0", "-inf 0", "1 1", "1 0", "1 0")
+    assert verify(text.replace('"upper": "0"', '"upper": "1e-9999"'))
+    with pytest.raises(Refused, match="tightness"):
+        verify(text.replace('"upper": "0"', f'"upper": "1.{1:0100}e-9999"'))
 
 
 @pytest.mark.parametrize("key", ["lower", "at_most", "at_least", "upper", "tightness"])
@@ -128,7 +148,7 @@ def test_each_rounding_of_a_claim(monkeypatch, key, false):
     claim["max"] = {"k": "1", "at_least": str(x["at_least"])}
     problem = {"lower": ["0", "2/3"], "upper": ["0", "2/3"], "k": ["1", "1"]}
 
-    for a in each_operation_rough():
+    for a in ROUGH:
         monkeypatch.setattr(check, "Arithmetic", lambda digits, a=a: a)
         cause = "proved"
         try:

@@ -225,6 +225,11 @@ def test_formulas_are_enclosed_closely_enough_for_a_large_k():
         assert low < 1 / (1 + arb(2).sqrt().exp()) < high < low + 1e-18
 
 
+def test_formulas_too_small_to_write_are_enclosed():
+    problem = vf.certify(vf.Softmax(["exp(-1e10)", "-exp(-1e10)"]))["problem"]
+    assert (problem["lower"], problem["upper"]) == (["0", "-1e-10000"], ["1e-10000", "0"])
+
+
 def test_the_same_input_gives_the_same_bytes(tmp_path):
     first, second = tmp_path / "first.json", tmp_path / "second.json"
     returned = vf.certify(vf.Softmax(np.float32([0.5, 2, -1]), radius=0.25, k=(0, 2)), first)
