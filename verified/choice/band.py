@@ -20,7 +20,7 @@ from verified.choice.scale import Scale, read_scale
 from verified.choice.softmax import Classes, Softmax
 
 CELLS, MAX_CELLS = 200, 10_000
-LARGEST_EDGE = 1e300  # leaves room for the margins of an axis
+LARGEST_EDGE = 1e100  # leaves room for the ticks of a logarithmic axis
 
 _MOST_EXACT_CLASSES = 12  # longer rows go through the kernel
 _PEAK_DIGITS = 10
