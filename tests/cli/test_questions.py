@@ -154,6 +154,10 @@ def test_luce(bounds):
     assert "no menu" in run("luce a=1 0.5", status=2).stderr
 
 
+def test_a_witness_may_be_smaller_than_any_input():
+    assert "Consistent" in run("luce a=1e-9000,b=0:1 b=1e-9000,c=0:1").stdout
+
+
 def test_probit():
     assert "0.5" in run("probit --gap 1e-400").stdout
     for row, ends in zip(

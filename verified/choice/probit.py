@@ -1,6 +1,7 @@
 """The binary probit probability, and how far a logit model can be from it."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import gmpy2
@@ -13,7 +14,6 @@ from verified.arithmetic.interval import Interval
 from verified.arithmetic.limits import MAX_DIGITS, bits_for, whole_number
 from verified.arithmetic.mpfr import is_tight, mpfr_arithmetic
 from verified.arithmetic.results import Range
-from verified.choice.witness import Number
 from verified.solver.functions import erf, exp, sqrt
 from verified.solver.optimize import minimize, read_tolerance
 
@@ -37,7 +37,8 @@ def probit_range(lower: Any, upper: Any = None, *, digits: int = 17) -> Range:
     if compare(start, stop) == 1:
         raise InputError("the lower end is above the upper end")
     precision = bits + _GUARD_BITS
-    ends = [_normal_cdf(x, precision) for x in (start, stop)]
+    first = _normal_cdf(start, precision)
+    ends = first, first if start == stop else _normal_cdf(stop, precision)
     least, greatest = (Interval.from_pair(end, precision) for end in ends)
     converged = all(is_tight(end, bits) for end in ends)
     return Range(least, greatest, for_users(start), for_users(stop), converged)
@@ -64,7 +65,7 @@ class ProbitGap:
     """`value` holds the greatest gap over all real x, and the gap at `point` and at -`point`."""
 
     value: Interval
-    point: Number
+    point: Fraction
     converged: bool
 
 
@@ -95,5 +96,5 @@ def probit_gap(
     value = Interval.from_pair(
         (max(inside.lower, a.zero[0]), max(inside.upper, tail)), inside.precision
     )
-    point = found.point[0] if found.point else for_users(ZERO)
+    point: Any = found.point[0] if found.point else Fraction(0)  # the box is rational
     return ProbitGap(value, point, found.converged and tail <= inside.upper)

@@ -1,5 +1,6 @@
 """Exact numbers as text that reads back as the same number."""
 
+from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpq, mpz
@@ -9,7 +10,7 @@ from verified.arithmetic.exact import exact
 
 def exact_text(value: Any) -> str:
     """A decimal where one is exact, and otherwise a fraction or a formula."""
-    x = exact(value)
+    x = mpq(value) if isinstance(value, Fraction) else exact(value)  # results have no size limit
     if not isinstance(x, mpq):
         return str(x)
     places = x.denominator.bit_length()  # enough for any product of twos and fives

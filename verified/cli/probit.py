@@ -1,6 +1,7 @@
 """`verified probit`."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from sys import float_info
 
 import click
@@ -65,7 +66,7 @@ def _gaps(scales: Sequence[str], digits: int) -> tuple[Report, bool]:
         with located(f"argument {quoted(scale)}"):  # every gap is above 0.001
             found.append(probit_gap(scale, tol=f"1e-{max(digits, 6) + 4}"))
     # Past float64's range Φ is all but 1, so the gap is no smaller at the end of that range.
-    places = [float(min(each.point, float_info.max)) for each in found]
+    places = [float(min(each.point, Fraction(float_info.max))) for each in found]
     rows = [(s, *each.value, x) for s, each, x in zip(scales, found, places, strict=True)]
     title = "Greatest gap between the normal CDF and 1 / (1 + exp(-scale x))"
     report = Report({"scale": "text", **_BOUNDS, "near": "near"}, rows, digits, title)
