@@ -170,9 +170,9 @@ class Corner:
         self.leader = rivals.index(max(rivals))
         self.others = [-inf if j == self.leader else x for j, x in enumerate(rivals)]
         self.first, self.second = max(rivals), max(self.others)
-        self.sums = lru_cache(8)(self.all_sums)
+        self.sums, self.odds = lru_cache(8)(self.find_sums), lru_cache(2)(self.find_odds)
 
-    def all_sums(self, k: Number, leads: bool) -> list[tuple[Interval, Interval]]:
+    def find_sums(self, k: Number, leads: bool) -> list[tuple[Interval, Interval]]:
         """W and M by class: for the leader, or else for the rest, who all have the same top."""
         a, top = self.a, self.second if leads else self.first
         ds = [None if x == -inf else x - top for x in (self.others if leads else self.rivals)]
@@ -189,7 +189,7 @@ class Corner:
             return -inf
         return inf if top == inf or own == -inf else top - own
 
-    def odds(self, i: int, k: Number) -> Interval:
+    def find_odds(self, i: int, k: Number) -> Interval:
         if (gap := self.gap(i)) in (inf, -inf):
             return INFINITY if gap > 0 else ZERO
         w, _ = self.sums(k, i == self.leader)[i]
