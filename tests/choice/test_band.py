@@ -44,6 +44,7 @@ def test_utilities_are_rounded_outward_for_the_kernel():
     band, [first, second] = probability_band(problem, [0, 1], cells=1), problem.ranges(5, [0, 1])
     assert band.upper[0, 0] >= first.max.lower
     assert band.lower[0, 1] <= second.min.upper
+    assert band.lower[0, 0] <= first.min.upper
 
 
 @pytest.mark.parametrize("against", ["k", "temperature"])
