@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from verified.arithmetic.interval import Interval as Interval
     from verified.arithmetic.results import Bounds as Bounds
     from verified.arithmetic.results import Range as Range
+    from verified.arithmetic.results import Ranges as Ranges
     from verified.arithmetic.verdict import Verdict as Verdict
     from verified.choice.axiom import LuceFit as LuceFit
     from verified.choice.axiom import luce_fit as luce_fit
@@ -51,6 +52,11 @@ if TYPE_CHECKING:
     from verified.models.regions import Ellipsoid as Ellipsoid
     from verified.models.shares import ShareRange as ShareRange
     from verified.models.shares import share_ranges as share_ranges
+    from verified.plots.band import plot_band as plot_band
+    from verified.plots.fuzzy import plot_fuzzy as plot_fuzzy
+    from verified.plots.ranges import plot_ranges as plot_ranges
+    from verified.plots.ranges import plot_ranks as plot_ranks
+    from verified.plots.ranges import plot_shares as plot_shares
     from verified.solver.functions import cos as cos
     from verified.solver.functions import erf as erf
     from verified.solver.functions import exp as exp
@@ -67,7 +73,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "arithmetic.errors": ["DomainError", "FloatModeError", "InputError", "UndecidedError"],
     "arithmetic.interval": ["Interval"],
-    "arithmetic.results": ["Bounds", "Range"],
+    "arithmetic.results": ["Bounds", "Range", "Ranges"],
     "arithmetic.verdict": ["Verdict"],
     "choice.axiom": ["LuceFit", "luce_fit"],
     "choice.claims": ["Decision"],
@@ -92,6 +98,9 @@ _NAMES = {
     "models.rankings.ranking": ["Ranking", "rank_intervals"],
     "models.regions": ["Box", "Ellipsoid"],
     "models.shares": ["ShareRange", "share_ranges"],
+    "plots.band": ["plot_band"],
+    "plots.fuzzy": ["plot_fuzzy"],
+    "plots.ranges": ["plot_ranges", "plot_ranks", "plot_shares"],
     "solver.functions": ["cos", "erf", "exp", "log", "maximum", "minimum", "sin", "sqrt"],
     "solver.optimize": ["Minimum", "function_range", "minimize"],
     "solver.search": ["Status"],
