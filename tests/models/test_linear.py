@@ -107,6 +107,11 @@ def test_interval_k_is_the_case_of_one_feature():
     assert ranges[0].argmin == (Fraction(1, 10),)
 
 
+def test_a_rival_that_is_far_behind_still_counts():
+    [found] = vf.linear_ranges([[0]] * 3, [0, 0, -800], vf.Box([0]), classes=[0])
+    assert found.lower < Fraction(1, 2)
+
+
 def test_masked_classes_are_exactly_zero():
     only, masked = vf.linear_ranges([[1], [np.nan]], [0, -np.inf], vf.Box([0], [1]))
     assert (only.lower, only.upper, masked.lower, masked.upper) == (1, 1, 0, 0)
@@ -251,6 +256,10 @@ def test_the_prediction_on_a_box_is_decided_exactly(weights, intercepts, lower, 
     assert change.can_change is verdict
     with pytest.raises(TypeError):
         bool(change)
+
+
+def test_a_lead_below_rounding_decides_the_prediction():
+    assert vf.prediction_change([[0], [3]], [1, "1e-40"], vf.Box(["1/3"])).predicted == 1
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,10 @@ import verified as vf
 from oracle import ball, precision
 from region_oracle import BITS, chi_squared, fractions, holds, mahalanobis, rational
 from verified.models.arrays import IntervalArray
+from verified.models.regions.covariance import factorise
 from verified.models.regions.ellipsoid import into_ball
 from verified.models.regions.quantile import normal_radius, read_level
+from verified.models.regions.reading import Coordinates
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 3, 6, 7, 64, 101])
@@ -20,6 +22,11 @@ def test_the_radius_encloses_the_quantile(degrees, level):
     with precision(BITS):
         assert chi_squared(low**2, degrees) < arb(level) < chi_squared(high**2, degrees)
     assert high - low < high / 10**21
+
+
+def test_a_quantile_that_is_a_round_number():
+    low, high = map(rational, normal_radius(read_level("erf(3/sqrt(2))"), 1))
+    assert low < 3 < high < low + Fraction(1, 10**20)
 
 
 def test_a_box_keeps_its_exact_ends():
@@ -66,6 +73,24 @@ def test_an_ellipsoid_lies_between_its_witnesses_and_its_bounds(dimension, least
             if dimension < 100:
                 square = mahalanobis(region.point(z), center, covariance)
                 assert arb("0.95") - 1e-9 < chi_squared(square, dimension) < arb("0.95")
+
+
+@pytest.mark.parametrize("correlation", [0.3, 0.999, 1 - 1e-12])
+def test_the_factors_lie_on_both_sides_of_the_covariance(correlation):
+    matrix = np.array([[2, correlation * 6**0.5], [correlation * 6**0.5, 3]])
+    columns, scales = factorise(matrix, IntervalArray(matrix), Coordinates([0, 0], (), None))
+    for sign, ends in ((-1, scales.lower), (1, scales.upper)):
+        factor = fractions(columns) * fractions(ends)
+        (a, b), (_, c) = sign * (factor @ factor.T - fractions(matrix))
+        assert min(a, c, a * c - b * b) >= 0
+
+
+def test_radii_are_rounded_outward():
+    assert vf.Ellipsoid([0], [[1]]).bounds().upper[0] > rational(
+        normal_radius(read_level(0.95), 1).upper
+    )
+    radius = vf.Box([0], radius="0.1").pull_back(IntervalArray(np.ones(1)))
+    assert radius.lower[0] < Fraction(1, 10) < radius.upper[0]
 
 
 def test_points_on_the_sphere_are_moved_inside():

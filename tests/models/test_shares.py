@@ -144,6 +144,17 @@ def test_certain_shares_are_exact():
         assert (found.lower, found.upper, found.sign) == (0, 0, 0)
 
 
+def test_removing_an_alternative_whose_attributes_are_zero_is_a_change():
+    options = {"baseline": BINARY, "available": [[1, 0]], "baseline_available": [[1, 1]]}
+    kept, removed = vf.share_ranges(BINARY, vf.Box([0], [1]), **options)
+    assert (kept.sign, removed.sign) == (1, -1)
+
+
+def test_a_share_whose_only_weight_may_be_zero_has_no_sign():
+    options = {"available": [[1, 0], [1, 1]], "weights": vf.Bounds(np.array([1.0, 0]), np.ones(2))}
+    assert vf.share_ranges(np.zeros((2, 2, 1)), vf.Box([0]), **options)[1].sign is None
+
+
 def test_enclosed_attributes_and_weights_hold_for_every_member():
     attributes = np.array([[[1.0], [0.0]], [[-1.0], [0.0]]])
     wide, weights = vf.Bounds(attributes - 0.01, attributes + 0.01), np.array([1.0, 1.0])

@@ -1,5 +1,7 @@
 """The radius of the ball that holds a standard normal vector with a given probability."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from math import isqrt
 from typing import Any
 
@@ -51,15 +53,19 @@ def _probability(radius: Any, degrees: int) -> Pair:
 def normal_radius(level: Exact, degrees: int) -> Interval:
     """The root of the chi-squared quantile. For one degree, the two-sided normal quantile."""
     least, most = enclose(level, mpfr_arithmetic(_WORKING_BITS))
+    probability = cache(partial(_probability, degrees=degrees))
     # The norm exceeds √degrees + t with a probability below exp(-t²/2): under 1e-20 for t = 10.
-    low, high = mpq(0), mpq(isqrt(degrees) + 11 if degrees else 0)
-    while (high - low) * 2**_BITS > high:
-        middle = (low + high) / 2
-        below, above = _probability(middle, degrees)
-        if above < least:
-            low = middle
-        elif below > most:
-            high = middle
-        else:
-            break
+    top = mpq(isqrt(degrees) + 11 if degrees else 0)
+    # Each end has its own bisection, since a trial radius may be the very quantile.
+    low, _ = _bisect(top, lambda radius: probability(radius)[1] < least)
+    _, high = _bisect(top, lambda radius: probability(radius)[0] <= most)
     return Interval(low, high, precision=2 * _BITS)
+
+
+def _bisect(high: Any, is_below: Callable[[Any], bool]) -> tuple[Any, Any]:
+    """Close radii. The first is 0 or passes the test, and the second is `high` or fails it."""
+    low, finest = mpq(0), high / 2**_WORKING_BITS
+    while high - low > max(high / 2**_BITS, finest):
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_below(middle) else (low, middle)
+    return low, high
