@@ -116,6 +116,7 @@ def test_rationals_and_pi_are_rounded_outward(name):
         ("exp", Fraction(-7.148067783450539), 53),
         ("log", 1 + Fraction(1, 2**35), 53),
         ("log", Fraction(1, 4) + Fraction(1, 2**100), 53),
+        ("log", Fraction(1, 4) + Fraction(1, 2**150), 53),
         ("log", Fraction(1, 4) + Fraction(1, 2**100), 200),
         ("log1p", Fraction(-3, 4) + Fraction(1, 2**100), 200),
     ],

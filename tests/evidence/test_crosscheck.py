@@ -58,7 +58,7 @@ def test_it_reports_a_closed_form_that_tries_only_the_ends_of_k(monkeypatch):
 
 
 def test_it_reports_equation_12_on_overlapping_intervals(monkeypatch):
-    def faulty(self, digits, classes):  # the least probability is taken at the least k
+    def faulty(self, digits, classes, log=False):  # the least probability is taken at the least k
         pairs = zip(
             TRUE_RANGES(self, digits, classes), at_k(self, self.k[0], digits, classes), strict=True
         )
@@ -88,6 +88,11 @@ def test_it_reports_a_kernel_that_is_wrong_or_loose(monkeypatch, shift, outcome)
 def test_solvers_that_contradict_each_other_disagree():
     solvers = [vf.Interval(0, "0.4"), vf.Interval("0.6", 1)]
     assert judge("min", None, vf.Interval(0, 1), solvers, mpq(2)) is vf.Verdict.REFUTED
+
+
+def test_a_distance_just_over_the_tolerance_is_undecided():
+    claim = vf.Interval(-(2.0**-100), 1)
+    assert judge("min", None, claim, [vf.Interval(0)], mpq(1)) is vf.Verdict.UNDECIDED
 
 
 def test_no_time_means_undecided():
