@@ -22,6 +22,7 @@ COMMANDS = [
     "rank",
     "luce",
     "probit",
+    "reproduce",
 ]
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

@@ -1,0 +1,1 @@
+"""What `verified reproduce` prints, and the report that it writes."""
