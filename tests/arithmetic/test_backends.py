@@ -77,6 +77,13 @@ def test_points_are_enclosed_tightly(name, operation):
             assert_encloses(a, pair, TRUTHS[operation](*map(ball, point)), a.precision - lost)
 
 
+def test_a_part_of_a_sum_with_a_negative_term():
+    a = arithmetic_named("mpfr", 53)
+    x, y = tuple(vf.Interval(1, 2)), tuple(vf.Interval(-0.5, 0))
+    assert vf.Interval(1, 2) in as_interval(a.part(x, y), a)
+    assert vf.Interval(-1, 0) in as_interval(a.part(y, x), a)
+
+
 @on_every_arithmetic
 def test_exact_powers_are_enclosed(name):
     a = arithmetic_named(name, 53)

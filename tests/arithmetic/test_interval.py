@@ -68,6 +68,7 @@ def test_turning_points_and_zero_times_infinity():
     assert Interval(0, 4).sin().upper == 1
     assert Interval(0, 4).sin().lower > -0.76
     assert Interval(0, 3).cos().lower > -1
+    assert Interval(-0.01, 3.15).cos() == Interval(-1, 1)
     assert Interval(0).cos() == Interval(1)
     assert Interval(-inf, 0).sin() == Interval(-1, 1)
     assert Interval(0) * Interval(-inf, inf) == Interval(0)
@@ -90,6 +91,13 @@ def test_turning_points_and_zero_times_infinity():
 def test_leaving_a_domain_raises(operation):
     with pytest.raises(DomainError):
         operation(Interval(-1, 1))
+
+
+@pytest.mark.parametrize(("upper", "everywhere"), [(1.75, True), (2.5, False)])
+def test_a_negative_base_is_defined_where_the_exponent_is_whole(upper, everywhere):
+    with pytest.raises(DomainError) as raised:
+        Interval(-2) ** Interval(1.5, upper)
+    assert raised.value.everywhere == everywhere
 
 
 @pytest.mark.parametrize("pair", [(2, 1), (inf, inf), (-inf, -inf), (0, "nan"), ("pi", 3)])
