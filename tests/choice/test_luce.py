@@ -73,6 +73,8 @@ def test_a_narrow_dip_is_refused_with_its_place(centre, dip):
         ("1 - 1e-500 * u", [0, 1], [1, 2], r"not increasing: it falls for u in \[0, 2\]"),
         ("1 - u", ["0.1", 0.5], ["0.7", 0.5], r"\[0.0999999999, 0.700000001\]"),
         ("u - pi", ["pi", 4], ["pi", 4], "cannot be shown not to be negative"),
+        ("9 + abs(u - 1 - 1e-190)", ["1 + 1e-200 * pi", 2], [2, 2], "increasing"),
+        ("9 - abs(u - 1 + 1e-190)", [0, 0], [0, "1 - 1e-200 * pi"], "increasing"),
         ("sqrt(u)", ["-0.1", 1], [1, 2], "undefined at u = -0.1"),
         ("9 - 1/(u - 1.3)", [0, 1], [1, 2], "undefined at u = 1.3"),
         ("9 - 1/(u - pi)", [0, 1], [1, 4], r"cannot be shown to be defined .* \[3.14159"),

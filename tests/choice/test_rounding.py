@@ -81,6 +81,15 @@ def test_a_loss_that_almost_outweighs_the_gains(loss):
         assert not ball(Mixture(utilities, values, a).bound(start, inf)) < truth
 
 
+@pytest.mark.parametrize("far", ["-1", "-pi/3"])
+@pytest.mark.parametrize("bits", [3, 100])
+def test_a_mixture_is_not_positive_as_far_from_zero_as_it_says(far, bits):
+    utilities, values = [mpq(0), mpq(-1, 100), exact(far)], [mpq(98), mpq(-99), mpq(1)]
+    k = ball(Mixture(utilities, values, mpfr_arithmetic(bits)).not_positive_until())
+    assert k > 0 or bits == 3
+    assert 98 - 99 * (-k / 100).exp() + (-k if far == "-1" else -k * arb.pi() / 3).exp() <= 0
+
+
 @pytest.mark.parametrize("values", [(mpq(1, 3), mpq(-1, 7)), (mpq(-1, 3), mpq(1, 7))])
 @pytest.mark.parametrize("far", [[], [mpq(-20)]])
 def test_a_taylor_model(values, far):
@@ -102,7 +111,15 @@ def test_a_taylor_model_counts_the_classes_that_it_leaves_out():
     assert_inside(1 / (1 + 3000 * arb("-11.11").exp()), *piece.at(-1, a)[0])
 
 
-@pytest.mark.parametrize("coefficients", [[5, 3, 1, 1], [7, 7, 7, 7, 7], [0, *[1] * 9], [9, -7, 5]])
+def test_a_short_taylor_model_allows_for_its_remainder():
+    piece = expand(Mixture([mpq(0), mpq(-3)], [mpq(0), mpq(1)], FINE), mpq(0), mpq(2), bits=0)
+    assert_inside(1 / (1 + arb(6).exp()), *piece.at(1, FINE)[0])
+
+
+@pytest.mark.parametrize(
+    "coefficients",
+    [[5, 3, 1, 1], [0, 0, 0, 0, 0, 0, 0, 128], [7, 7, 7, 7, 7], [0, *[1] * 9], [9, -7, 5]],
+)
 @pytest.mark.parametrize("side", [-1, 1])
 def test_half_of_a_polynomial_is_within_its_error(coefficients, side):
     whole = Polynomial(coefficients, 0)
@@ -158,6 +175,13 @@ def test_shares_of_weights(module, monkeypatch):
         monkeypatch.setattr(module, "mpfr_arithmetic", lambda _, a=a: a)
         [found] = vf.luce_ranges(["1/3", "1/7"], classes=0)
         assert_inside(arb(7) / 10, found.max.lower, found.min.upper)
+
+
+def test_a_weight_that_is_known_roughly():
+    [found] = vf.luce_ranges([1, 2], weight=lambda u: u + vf.Interval(0, 1), classes=0)
+    assert found.lower <= mpq(1, 3) < mpq(2, 5) <= found.upper
+    lower, upper = luce._share((FINE.one[0], FINE.number(3)[1]), FINE.one, FINE)
+    assert lower <= 0.5 < 0.75 <= upper
 
 
 @pytest.mark.parametrize("x", [mpq(-50, 3), mpq(-1, 3), mpq(1, 3)])

@@ -12,7 +12,7 @@ import verified as vf
 from corners import draw, scales_in, weights
 from oracle import ball, precision
 from verified.choice import nucleus
-from verified.choice.screening import screen
+from verified.choice.screening import _end, screen
 
 
 def inputs(lower, upper, k):
@@ -99,7 +99,7 @@ def test_a_mass_that_underflows_still_breaks_a_tie():
     assert vf.Softmax([0, 0, -1e12]).top_p("0.5") == ((0, 1), (0, 1))
 
 
-@pytest.mark.parametrize("pair", [("pi", "pi + 1e-200"), ("pi", "pi + 0")])
+@pytest.mark.parametrize("pair", [("pi", "pi + 1e-200"), ("1 + 1e-200 * pi", "1 + 1e-180")])
 def test_formulas_too_close_to_order_are_never_certain(pair):
     problem = vf.Softmax([*pair, -inf])
     assert problem.top_k(1) == problem.top_p("0.1") == ((), (0, 1))
@@ -138,6 +138,21 @@ def test_screening_proves_nothing_false_next_to_the_threshold(seed, worst):
         for step in (-1, 2) if ahead else ():
             proofs = screen(utilities, np.arange(len(lower)), mpq(1), (mass + step) / 2**90, worst)
             assert not proofs[step > 0][i]
+
+
+@pytest.mark.parametrize("radius", [2.0**-60, Fraction(1, 3)])
+@pytest.mark.parametrize("centre", [1.0, -1 / 3, 1 / 3])
+def test_screening_rounds_each_end_to_the_side_asked(centre, radius):
+    utilities = vf.Softmax([centre], radius=radius).utilities
+    for sign in (-1, 1):
+        [below], [above] = (_end(utilities, utilities.lower, sign, up) for up in (False, True))
+        assert Fraction(below) <= Fraction(centre) + sign * Fraction(radius) <= Fraction(above)
+
+
+def test_classes_left_open_are_possible_and_not_certain(monkeypatch):
+    monkeypatch.setattr(nucleus, "MAX_EXACT_TESTS", 0)
+    assert vf.Softmax([0, 0]).top_p("0.5").certain == ()
+    assert vf.Softmax(["log(3)", 0]).top_p(Fraction(3, 4) + Fraction(1, 10**30)).possible == (0, 1)
 
 
 @pytest.mark.parametrize("bad", [0, -1, "1.5", None, float("nan")])
