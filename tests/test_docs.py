@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import verified
 from verified.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -50,7 +51,19 @@ def test_command_examples(page):
         assert same, f"$ {line}\n{result.stdout}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "proofs" / "README.md"], ids=lambda page: page.name
+)
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#\s]*)#?([^)"\s]*)', page.read_text("utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "library.md").read_text("utf-8")
+    assert [name for name in verified.__all__ if f"`{name}`" not in text] == []
