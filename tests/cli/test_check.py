@@ -98,3 +98,9 @@ def test_coq_gets_the_exact_numbers_and_no_names(bounds):
     assert "[(-1 # 4); (1000 # 1)]\n  [(1 # 3); (1000 # 1)]\n  (1 # 1) (1 # 1)." in text
     assert ") (-435))" in text
     assert "Abort" not in text
+
+
+def test_a_certificate_past_the_checkers_limit_comes_with_a_note(bounds, monkeypatch):
+    assert bounds("0 1 --certificate c.json").stderr == ""
+    monkeypatch.setattr("verified.check.MAX_WORK", 1)
+    assert "--no-limit" in bounds("0 1 --certificate c.json").stderr

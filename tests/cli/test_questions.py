@@ -171,3 +171,12 @@ def test_probit():
 @pytest.mark.parametrize("x", [0, 10, -100, "-0.125", "1/3", "1e-30", 0.1, "-inf", "log(0.6)"])
 def test_exact_text_reads_back(x):
     assert vf.Softmax([x, 0]).exact_ends() == vf.Softmax([exact_text(x), 0]).exact_ends()
+
+
+def test_a_peak_may_be_at_a_k_smaller_than_any_input(bounds):
+    found = json.loads(bounds("0 -1e10000 -3e9999 -1e9990 --k 0:inf --subset 2 -f json").stdout)
+    assert found["bounds"][0]["k_at_upper"].endswith("e-10001")
+
+
+def test_a_fuzzy_report_states_its_scale(bounds):
+    assert bounds("0 1 --k 1:2:3").stdout.startswith("Cuts of each probability, k 1:2:3\n")

@@ -156,3 +156,10 @@ def test_names_come_from_pandas_and_must_agree():
 def test_bad_regions_are_refused(make, message):
     with pytest.raises(vf.InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("level", "text"), [(0.9, " 90%"), ("0.999", "99.9%"), ("1 - 1e-19", "99.99999999999999999%")]
+)
+def test_the_level_is_stated_and_never_as_certainty(level, text):
+    assert text in vf.Ellipsoid([0], [[1]], level=level).describe()

@@ -14,6 +14,7 @@ from click.core import ParameterSource
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.cli.arguments import decimal_option, encoding_option
+from verified.cli.inputs import read_input
 from verified.cli.messages import counted, progress
 from verified.cli.output import open_sparing
 from verified.evidence.audit.dtypes import DTYPES
@@ -185,7 +186,7 @@ def _judge_table(ctx: click.Context, given: dict[str, Any]) -> Audit:
             if _is_typed(ctx, name) and given[name] != (stored := getattr(exported.settings, name)):
                 raise InputError(f"these cases have {name} {stored}, not {given[name]}")
     settings = replace(exported.settings, **{name: given[name] for name in _LIMITS})
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    data = read_input(path)
     with located(path):
         results = read_results(decode(data, given["encoding"]), exported, given["decimal"])
     with progress("Judging", len(results)) as advance:

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 import gmpy2
 import numpy as np
 
+from verified import check
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.limits import bits_for
 from verified.arithmetic.mpfr import float_down, float_up, mpfr_arithmetic
 from verified.cli.answers import Answer, Question, answer
-from verified.cli.messages import progress
+from verified.cli.messages import note, progress
 from verified.cli.output import Output, open_sparing
 from verified.cli.problems import Problem, Source
 from verified.evidence.certificate import as_bytes, certificate_for
@@ -38,7 +39,11 @@ def certifying(path: str | None, source: Source, output: Output) -> Iterator[Ans
         digits, classes = max(question.digits or 0, FLOAT_DIGITS), found.classes[0].tolist()
         with progress("Certifying", len(classes)) as advance:
             document = certificate_for(found.problem.softmax, digits, classes, advance)
-        stream.write(as_bytes(document))
+        stream.write(data := as_bytes(document))
+        try:
+            check.read(data)
+        except check.Refused as refusal:
+            note(f"the certificate is written, but {refusal.args[0]}")
         a = mpfr_arithmetic(bits_for(digits) + 64)
         lower = [a.down.number(gmpy2.mpq(claim["lower"])) for claim in document["claims"]]
         upper = [a.up.number(gmpy2.mpq(claim["upper"])) for claim in document["claims"]]

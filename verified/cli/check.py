@@ -1,11 +1,11 @@
 """`verified check`."""
 
 import sys
-from pathlib import Path
 
 import click
 
 from verified.check import Document, Refused, echo, verify
+from verified.cli.inputs import read_input
 from verified.cli.messages import progress
 from verified.cli.output import open_sparing
 from verified.evidence.coq import coq_checker, source
@@ -22,7 +22,7 @@ def command(file: str, coq: bool, save: str | None, no_limit: bool) -> None:
     `verified bounds --certificate FILE` writes one; - is standard input. The exit status is 0 if
     every claim is proved, 1 if one is false or cannot be confirmed, and 2 for a bad file.
     """
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    data = read_input(file)
     try:
         with progress("Checking", None):
             certificate = verify(data, limit=not no_limit)

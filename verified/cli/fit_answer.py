@@ -8,8 +8,9 @@ import numpy as np
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, compare, exact
+from verified.cli.inputs import input_name
 from verified.cli.messages import progress
-from verified.cli.model_options import ModelOptions, file_name
+from verified.cli.model_options import ModelOptions
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.design import Design
 from verified.files.choices.estimates import Estimates
@@ -42,7 +43,7 @@ def answer_fit(data: str, model: ModelOptions, l2: str, others: str | None) -> F
         raise InputError("--weights is for a choice table; with --label, repeat the rows")
     estimates = None if others is None else model.estimates(others, None)[1]
     table = model.table(data, stated)
-    with located(file_name(data)), progress("Fitting", None):
+    with located(input_name(data)), progress("Fitting", None):
         design = Design(table)
         fit = _fit(table, design, l2)
     columns = (fit.estimates, *fit.coefficients, *fit.residuals)
@@ -64,7 +65,7 @@ def answer_fit(data: str, model: ModelOptions, l2: str, others: str | None) -> F
         {kind: x[np.ix_(kept, kept)] for kind, x in covariances.items() if x is not None},
     )
     _refuse_out_of_range(saved)
-    with located(others and file_name(others)):
+    with located(others and input_name(others)):
         comparisons = _compared(estimates, design, coefficients) if estimates else {}
     return FitAnswer(table, saved, comparisons)
 

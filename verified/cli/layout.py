@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verified.arithmetic.exact import enclose, exact
-from verified.arithmetic.limits import bits_for
-from verified.arithmetic.mpfr import mpfr_arithmetic
-from verified.arithmetic.printing import text_down
 from verified.arithmetic.results import Floats, Range
 from verified.cli.answers import Answer, Question
 from verified.cli.arguments import interval_ends
+from verified.cli.exact_text import near_text
 from verified.cli.problems import Problem, Source
 from verified.files.report import Kind, Report, as_float
 
@@ -46,14 +43,15 @@ def conditions(
     words: list[str] = []
     facts: dict[str, Any] = {}
     scales = {problem.softmax.scale for problem in problems}
+    name, typed = "temperature" if source.temperature else "k", source.temperature or source.k
     if weight is not None:
         words, facts = [f"weight {weight}"], {"weight": weight}
     elif len(scales) == 1:
         facts["k"] = [str(end) for end in scales.pop()]
-        typed = source.temperature or source.k
         lower, upper = interval_ends(typed) if typed else facts["k"]
-        name = "temperature" if source.temperature else "k"
         words.append(f"{name} = {lower}" if lower == upper else f"{name} in [{lower}, {upper}]")
+    elif typed:  # for fuzzy input, which makes no problems of one scale
+        words, facts = [f"{name} {typed}"], {name: typed.split(":")}
     if source.radius:
         words.append(f"radius {source.radius}")
     if menu:
@@ -77,13 +75,10 @@ def _rows(answer: Answer, digits: int) -> Iterator[tuple[Any, ...]]:
 
 
 def range_details(result: Range, fixed_k: bool, digits: int) -> dict[str, Any]:
-    def near(k: Any) -> str:
-        # Down from just above, so that a k such as 0.7 prints as it was typed.
-        return text_down(enclose(exact(k), mpfr_arithmetic(bits_for(digits) + 32))[1], digits)
-
     details: dict[str, Any] = {} if result.converged else {"converged": False}
     if not fixed_k:
-        details |= {"k_at_lower": near(result.argmin.k), "k_at_upper": near(result.argmax.k)}
+        details["k_at_lower"] = near_text(result.argmin.k, digits)
+        details["k_at_upper"] = near_text(result.argmax.k, digits)
     return details
 
 

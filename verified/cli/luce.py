@@ -1,8 +1,6 @@
 """`verified luce`."""
 
 import os
-import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +10,7 @@ from verified.arithmetic.verdict import Verdict
 from verified.choice.axiom import LuceFit, luce_fit
 from verified.cli.arguments import decimal_option, encoding_option, typed_case
 from verified.cli.exact_text import exact_text
+from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
 from verified.cli.solving import require_text, text_output_options
@@ -73,8 +72,8 @@ def command(
 
 
 def _from_file(path: str, encoding: str, decimal: str | None) -> dict[str, Any]:
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    name = "standard input" if path == "-" else path
+    data = read_input(path)
+    name = input_name(path)
     with located(name):
         contents = read_menus(decode(data, encoding), decimal)
         if contents.cases[0].label is None or contents.cases[0].names is None:

@@ -1,13 +1,12 @@
 """The options that state a choice model and its files, for `verified fit` and `verified shares`."""
 
-import sys
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 
 import click
 
 from verified.arithmetic.errors import InputError
 from verified.cli.arguments import decimal_option, encoding_option, option_group
+from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.estimates import Estimates, read_estimates
@@ -15,10 +14,6 @@ from verified.files.choices.saved_fit import read_fit
 from verified.files.choices.specification import Specification, parse_names
 from verified.files.choices.syntax import split_list
 from verified.files.text import decode, located
-
-
-def file_name(path: str) -> str:
-    return "standard input" if path == "-" else path
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,7 @@ class ModelOptions:
     encoding: str
 
     def text(self, path: str) -> str:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        data = read_input(path)
         if data.startswith(b"PK\x03\x04"):
             raise InputError("a workbook or archive is not read; save the table as CSV")
         return decode(data, self.encoding)
@@ -82,12 +77,12 @@ class ModelOptions:
                 said.add(message)
                 note(message)
 
-        with located(file_name(path)), progress("Reading", None):
+        with located(input_name(path)), progress("Reading", None):
             return ChoiceTable(self.text(path), stated, warn, self.decimal)
 
     def estimates(self, path: str, kind: str | None) -> tuple[Specification | None, Estimates]:
         """A saved fit, or a table of coefficients, which has no model."""
-        with located(file_name(path)):
+        with located(input_name(path)):
             text = self.text(path)
             if text.lstrip().startswith("{"):
                 return read_fit(text, kind)

@@ -1,10 +1,8 @@
 """The arguments and options that state softmax problems, for every command that takes them."""
 
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -23,6 +21,7 @@ from verified.cli.arguments import (
     option_group,
     typed_case,
 )
+from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
 from verified.files.cases import Case
 from verified.files.reading import read_cases
@@ -98,7 +97,7 @@ class Source:
     def cases(self) -> list[Case]:
         if self.file is None:
             return [self._typed()]
-        data = sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
+        data = read_input(self.file)
         with located(self._name), progress("Reading", None):
             contents = read_cases(
                 self.file,
@@ -113,7 +112,7 @@ class Source:
 
     @property
     def _name(self) -> str | None:
-        return "standard input" if self.file == "-" else self.file
+        return input_name(self.file)
 
     def _typed(self) -> Case:
         try:

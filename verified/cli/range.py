@@ -3,18 +3,14 @@
 import re
 from collections.abc import Sequence
 from math import inf
-from typing import Any
 
 import click
 
 from verified.arithmetic.backends import ARITHMETICS
 from verified.arithmetic.errors import InputError, quoted
-from verified.arithmetic.exact import enclose, exact
 from verified.arithmetic.interval import Interval
-from verified.arithmetic.limits import bits_for
-from verified.arithmetic.mpfr import mpfr_arithmetic
-from verified.arithmetic.printing import text_down
 from verified.cli.arguments import interval_ends
+from verified.cli.exact_text import near_text
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
 from verified.cli.solving import digits_to_print, require_text, text_output_options
@@ -113,7 +109,7 @@ def command(
         ]
         rows = []
         for end, value, point, status in ends:
-            near = dict(zip(box, _near(point or (), digits), strict=False))
+            near = {name: near_text(x, digits) for name, x in zip(box, point or (), strict=False)}
             text = ", ".join(f"{name} = {x}" for name, x in near.items())
             rows.append((end, *value, text, status.value, {"point": near}))
         report = Report(
@@ -148,9 +144,3 @@ def _box(words: Sequence[str]) -> dict[str, tuple[str, str]]:
 def _whole_digits(value: Interval) -> int:
     size = abs(value).upper
     return len(str(int(size))) if 1 <= size < 10**_MOST_WHOLE_DIGITS else 0
-
-
-def _near(point: Sequence[Any], digits: int) -> list[str]:
-    # Down from just above, so that an end such as 0.7 prints as it was typed.
-    a = mpfr_arithmetic(bits_for(digits) + 32)
-    return [text_down(enclose(exact(x), a)[1], digits) for x in point]

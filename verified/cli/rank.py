@@ -1,12 +1,10 @@
 """`verified rank`."""
 
-import sys
-from pathlib import Path
-
 import click
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.cli.arguments import decimal_option, encoding_option
+from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
 from verified.cli.model_output import opened, text_output_options
 from verified.cli.output import Output
@@ -88,9 +86,9 @@ def command(
 
     asked = Options(**options)  # type: ignore[arg-type]
     labels = _result_labels(results)
-    name = "standard input" if file == "-" else file
+    name = input_name(file)
     with opened(output, file) as stream, plotting(plot, [file], [output.path]) as ax:
-        data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        data = read_input(file)
         with located(name), progress("Reading", None):
             if data.startswith(b"PK\x03\x04"):
                 raise InputError("a workbook or archive is not read; save the table as CSV")

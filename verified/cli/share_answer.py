@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from verified.arithmetic.errors import InputError
+from verified.cli.inputs import input_name
 from verified.cli.messages import note, progress
-from verified.cli.model_options import ModelOptions, file_name
+from verified.cli.model_options import ModelOptions
 from verified.cli.region import Assumed, assume, at_estimate
 from verified.cli.share_question import ShareQuestion
 from verified.files.choices.choice_table import ChoiceTable
@@ -40,12 +41,12 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
         raise InputError("--no-baseline needs a --scenario")
     saved, estimates = model.estimates(question.coefficients, question.errors)
     if question.covariance:
-        with located(file_name(question.covariance)):
+        with located(input_name(question.covariance)):
             estimates = with_covariance(estimates, model.text(question.covariance), model.decimal)
         if question.errors and not estimates.kind:
             note("--errors is ignored: a square --covariance is used as it is")
     table = model.table(question.data, model.specification(saved))
-    with located(file_name(question.data)):
+    with located(input_name(question.data)):
         designs = {"baseline" if question.scenario else "share": (base := Design(table))}
         weights = table.weights()
         if question.scenario:
@@ -53,7 +54,7 @@ def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
                 designs["scenario"] = scenario_design(table, base, ", ".join(question.scenario))
     with located("--classes"):
         shown = table.scope.indices(tuple(split_list(question.classes or "*")))
-    with located(file_name(question.coefficients)):
+    with located(input_name(question.coefficients)):
         matched = estimates.matched(base.names, base.optional, base.aliases)
     if base.centred:  # with the first class, the covariance would be singular but for rounding
         matched = {term: name for term, name in matched.items() if term not in base.optional}

@@ -124,9 +124,9 @@ def read_timeout(timeout: Any) -> float:
     """Seconds; None means no limit."""
     if timeout is None:
         return inf
-    if isinstance(timeout, bool) or not isinstance(timeout, Real) or not float(timeout) >= 0:
+    if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout >= 0:
         raise InputError("timeout must be a number of seconds that is not negative, or None")
-    return float(timeout)
+    return float(timeout) if timeout < 10**300 else inf
 
 
 def _budget(timeout: Any, memory: int, variables: int) -> Budget:

@@ -12,6 +12,7 @@ from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import Exact, compare, enclose, exact
 from verified.arithmetic.interval import Interval
 from verified.arithmetic.mpfr import mpfr_arithmetic
+from verified.arithmetic.printing import text_down
 
 _LEAST_TAIL = mpq(1, 10**20)
 _BITS = 72  # of the radius
@@ -29,7 +30,10 @@ def read_level(level: Any) -> Exact:
 
 
 def percent(level: Exact) -> str:
-    return f"{float(level) * 100:.15g}%"
+    """With digits enough to tell every level that is allowed from 100%."""
+    a = mpfr_arithmetic(128)
+    share = a.mul(enclose(level, a), a.number(100))[1]
+    return f"{float(share):.15g}%" if share < 99.9999999999 else f"{text_down(share, 24)}%"
 
 
 def _probability(radius: Any, degrees: int) -> Pair:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import to_floats
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.interval import Interval
@@ -78,6 +79,8 @@ def share_ranges(
     _, count, terms = market.scenarios[0].attributes.shape
     check_region(region, terms, "terms")
     picked = range(count) if alternatives is None else alternatives
+    if not isinstance(picked, Iterable):
+        raise InputError("alternatives must be a list of indices")
     chosen = [whole_number("an alternative", index, 0, count - 1) for index in picked]
     compile_loops()
     with np.errstate(under="ignore"):
