@@ -51,7 +51,7 @@ def test_only_the_radius_may_be_lazy_and_integers_stay_exact():
 
 
 def test_nothing_is_computed_early_and_chunks_stay_small():
-    never = da.zeros((10**6, 10**5), chunks=(10**5, 100)).map_blocks(pytest.fail, meta=np.empty(0))
+    never = da.zeros((4000, 10**5), chunks=(4000, 2500)).map_blocks(pytest.fail, meta=np.empty(0))
     bounds = vf.softmax_bounds(never, radius=0.1)
     assert "dask.array" in repr(bounds)
     assert 8 * np.prod(bounds.lower.chunksize) <= 2**27
@@ -62,6 +62,14 @@ def test_different_questions_get_different_tasks():
     asked = [{}, {"k": 2}, {"k": "log(3)"}, {"k": "log(5)"}, {"radius": 1}, {"log": True}]
     found = dask.compute(*(vf.softmax_bounds(values, **options).lower for options in asked))
     assert len({x.tobytes() for x in found}) == len(asked)
+
+
+def test_lists_of_text_that_dask_would_take_for_the_same():
+    """Dask names such an array by its entries joined with "-"."""
+    upper = da.from_array(np.array([3.0, 3.0]))
+    lowers = ["1-2", "3"], ["1", "2-3"]
+    found = dask.compute(*(vf.softmax_bounds(lower, upper).lower for lower in lowers))
+    assert [x.tolist() for x in found] == [vf.softmax_bounds(x, [3, 3])[0].tolist() for x in lowers]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,8 @@ def lazy_bounds(
 
 def _as_dask(values: Any) -> Any:
     if not is_dask_array(values):
-        return da.from_array(as_array(values), chunks=-1)
+        # Dask's own names would make ["1-2", "3"] and ["1", "2-3"] one array.
+        return da.from_array(as_array(values), chunks=-1, name=False)
     if any(map(isnan, values.shape)):
         raise InputError("the Dask array's chunk sizes are unknown; call .compute_chunk_sizes()")
     return values
