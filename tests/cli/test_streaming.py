@@ -1,4 +1,8 @@
+import importlib
+import logging
+import math
 import os
+import queue
 import signal
 import socket
 import subprocess
@@ -14,6 +18,8 @@ from verified.cli import cluster, streaming
 from verified.files.npy_rows import NpyRows
 
 LOGITS = np.random.default_rng(0).normal(0, 3, (5, 9, 300)).astype(np.float32)
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+LOOPBACK["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture
@@ -112,10 +118,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bits(bounds, small_blocks,
     np.save("in.npy", LOGITS)
     small_blocks()
     bounds("in.npy -r 0.05 -k 0:2 -o here.npz")
-    loopback = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    loopback["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as local,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as local,
         Client(local) as ours,
     ):
         finished, killed = cluster._finished, []
@@ -143,9 +147,46 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bits(bounds, small_blocks,
         assert ours.compute(lazy.upper).result().tobytes() == arrays("here.npz")["upper"][2]
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+def test_each_fault_of_a_cluster_gets_a_message(monkeypatch):
+    from distributed import LocalCluster
+
+    notes = queue.Queue()
+    monkeypatch.setattr(cluster, "note", notes.put)
+    monkeypatch.setattr(cluster, "_WATCH_SECONDS", 0.05)
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as local:
+
+        def run(function, items):
+            return list(cluster.cluster_map(local.scheduler_address, function, items))
+
+        with pytest.raises(vf.InputError, match=r"cluster failed \(ValueError: math domain"):
+            run(math.log, [-1])
+        with monkeypatch.context() as patch:  # as if the workers lacked the package
+            patch.setattr(cluster, "resolve_name", importlib.import_module)
+            with pytest.raises(vf.InputError, match="ModuleNotFoundError"):
+                run(math.log, [1])
+
+        def losing_the_worker_and_the_scheduler():
+            local.scale(0)
+            assert "no workers" in notes.get(timeout=60)
+            yield 1
+            assert not logging.getLogger("distributed.client").isEnabledFor(logging.ERROR)
+            local.close()
+
+        with pytest.raises(vf.InputError, match="the scheduler has stopped"):
+            run(math.log, losing_the_worker_and_the_scheduler())
+
+
+def test_a_malformed_address_gets_one_line(tmp_path):
+    np.save(tmp_path / "in.npy", LOGITS)
+    words = [sys.executable, "-m", "verified", "bounds", "in.npy", "--scheduler", "127.0.0.1:x"]
+    run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n")) == (2, 1), run.stderr
+
+
 def test_scheduler_refusals(bounds, monkeypatch):
     np.save("in.npy", LOGITS[0])
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_ANSWER_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # but does not listen
         option = f"--scheduler 127.0.0.1:{ours.getsockname()[1]}"
