@@ -1,6 +1,6 @@
 from decimal import Decimal
 from fractions import Fraction
-from math import inf, nan
+from math import inf, nan, nextafter
 
 import gmpy2
 import mpmath
@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
+from backends import needs_pyinterval
 from verified import InputError, Interval
-from verified.arithmetic.exact import compare, exact, for_users
+from verified.arithmetic.backends import arithmetic_named
+from verified.arithmetic.exact import compare, enclose, exact, for_users, to_floats
 
 
 @pytest.mark.parametrize(
@@ -130,3 +132,16 @@ def test_comparison():
     assert compare(exact("log(0.6)"), exact("log(3/5)")) == 0
     assert compare(exact("pi"), inf) == -1
     assert compare(exact("log(4)"), exact("2*log(2)")) is None
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_number_beside_a_float_is_rounded_outward(sign):
+    beside = (nextafter(1, 0), 1) if sign < 0 else (1, nextafter(1, 2))
+    for text in (f"1 + {sign}e-16/7", f"1 + {sign}e-30"):
+        assert to_floats(exact(text)) == beside
+
+
+@needs_pyinterval
+def test_a_formula_is_rounded_outward_into_a_narrower_range():
+    lower, upper = enclose(exact("exp(-800)"), arithmetic_named("pyinterval", 53))
+    assert lower == 0 < upper

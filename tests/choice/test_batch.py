@@ -107,6 +107,13 @@ def test_masked_wide_and_unbounded_rows_stay_on_the_kernel(monkeypatch):
         assert (problem.log_bounds().upper[0, ::2] == -inf).all()
 
 
+@pytest.mark.parametrize("rest", [(0.0, 2.0**-60), (2.0**-50, 2.0**-50)])
+def test_a_k_that_is_known_only_roughly_is_taken_as_an_interval(rest, monkeypatch):
+    enclosures = iter([(1.0, 1.5), (1.0, 1.5), rest])  # of k twice, then of k - 1
+    monkeypatch.setattr(batch, "to_floats", lambda _: next(enclosures))
+    assert batch._split(vf.Softmax([0], k="4/3").scale) is None
+
+
 def test_concurrent_callers():
     values = logits(600, 1000)
     expected = vf.softmax_bounds(values, threads=1)

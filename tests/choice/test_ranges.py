@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import oracle
 import verified as vf
 from strategies import problems
+from verified.arithmetic.limits import bits_for
+from verified.arithmetic.mpfr import is_tight
 
 PAPER = [0, "log(0.6)", "log(0.1)"]
 
@@ -50,6 +52,18 @@ def test_the_papers_middle_class(digits):
         oracle.assert_close(middle.argmax.k, k, Fraction(1, 10**digits))
     assert Fraction(36, 137) in middle.min
     assert middle.argmin.k == 2
+
+
+def test_a_radius_widens_both_ends_exactly():
+    widened = vf.Softmax([0, 1], radius=["0.1", "1/3"]).ranges()
+    assert widened == vf.Softmax(["-0.1", "2/3"], ["0.1", "4/3"]).ranges()
+
+
+def test_precision_rises_for_either_end_alone():
+    """Only the first class's least value, and only the second's greatest log, need more."""
+    problem = vf.Softmax(["-7e8 - 1/3", 0], [0, 0])
+    for found in problem.ranges()[0].min, problem.log_ranges()[1].max:
+        assert is_tight(tuple(found), bits_for(17))
 
 
 def test_precision_rises_for_cancelling_formulas_and_large_exponents():

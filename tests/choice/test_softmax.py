@@ -110,13 +110,16 @@ def test_rows_of_a_batch():
     ("values", "gap"),
     [
         ([2**60 + 1, 2.0**60], 1),
-        (np.array([2**60 + 1, 2**60]), 1),
+        (np.array([2**53 + 1, 2**53]), 1),
+        (np.array([-(2**53), -(2**53) - 1]), 1),
+        ([-(2**53), -(2**53) - 1], 1),
         (np.array([2**64 - 1, 2**64 - 2], dtype=np.uint64), 1),
         (pd.DataFrame({"a": [2**60 + 1], "b": [2.0**60]}), 1),
         (["1e30", Decimal("1e30")], 0),
         ([1e15 + 0.125, "1000000000000000.1"], Fraction(1, 40)),
         (["1e400", 10**400 - 1], 1),
         (np.longdouble(2**60) + np.array([1, 0]), int(np.longdouble(2**60) + 1) - 2**60),
+        (np.longdouble(2**60) - np.array([1, 0]), int(np.longdouble(2**60) - 1) - 2**60),
     ],
 )
 def test_numbers_that_no_float_holds(values, gap):

@@ -160,6 +160,15 @@ def test_npz_of_cases_has_the_columns_of_the_csv(bounds):
         assert arrays["case"].tolist() == [row["case"] for row in rows]
         assert arrays["name"].tolist() == [row["name"] for row in rows]
         assert arrays["upper"] == pytest.approx([float(row["upper"]) for row in rows], rel=1e-15)
+    bounds("- -o out.npz", stdin="case,value\na,0\na,0\na,0\n")
+    with np.load("out.npz") as arrays:
+        assert arrays["lower"].max().item() < Fraction(1, 3) < arrays["upper"].min().item()
+
+
+def test_the_outer_end_of_each_enclosure_is_printed(bounds):
+    """Each probability is so near to 1/2 that its enclosure reaches across."""
+    less, more = records(bounds("0 1e-40 -f csv"))
+    assert Fraction(less["lower"]) < Fraction(1, 2) < Fraction(more["upper"])
 
 
 def test_a_range_that_did_not_converge_is_reported(bounds, monkeypatch):

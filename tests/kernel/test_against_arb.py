@@ -138,6 +138,58 @@ def test_derived_inputs_are_rounded_outward(radius, temperature):
                     oracle.assert_contains(bounds.lower[i], bounds.upper[i], truth)
 
 
+@pytest.mark.parametrize(
+    ("options", "depth"),
+    [
+        ({"radius": Fraction(1, 2**1076), "k": 2**1023}, 0),
+        ({"radius": 1024 + Fraction(1, 2**43)}, 2048),
+        ({"k": (1 + Fraction(1, 2**80), 2)}, 600),
+        ({"k": (0.5, 1 + Fraction(1, 2**53))}, 600),
+        ({"k": Fraction(3, 2**1075)}, 2.0**1020),
+    ],
+)
+def test_a_radius_or_k_between_two_floats(options, depth):
+    radius, k = options.get("radius", 0), np.broadcast_to(options.get("k", 1), 2).tolist()
+    bounds = vf.softmax_bounds([0.0, -depth], **options)
+    ends = ([s * radius, s * radius - Fraction(depth)] for s in (-1, 1))
+    with oracle.precision(oracle.BITS):
+        for truth in oracle.true_range(*ends, k, 1):
+            oracle.assert_contains(bounds.lower[1], bounds.upper[1], truth)
+
+
+def test_probabilities_that_are_subnormal_although_their_weights_are_not():
+    ends = [*np.linspace(-707.9, -707, 9).tolist(), *[0.0] * 1000]
+    bounds = vf.softmax_bounds(ends)
+    with oracle.precision(200):
+        total = sum(arb(end).exp() for end in ends)
+        for i in range(9):
+            oracle.assert_contains(bounds.lower[i], bounds.upper[i], arb(ends[i]).exp() / total)
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "k"),
+    [
+        ([0, -1e307, -inf], [0, -1e307, -4.99999e306], (1e-311, 1e-300)),  # k too small for pieces
+        ([0, -1e-320, -2e-320, -2e-320], [0, -1e-321, -2e-320, -2e-320], (0, inf)),  # k too great
+        ([1.7e308, *[-1.7e308] * 3, 1e308], None, (0, 1e-300)),  # a spread that overflows
+        ([0, -1e-10, -1e300], [0, -1e-10, -1e-11], (0, inf)),  # an own exponent that overflows
+    ],
+)
+def test_peaks_that_floats_cannot_hold(lower, upper, k):
+    check(lower, upper or lower, k, range(len(lower)))
+
+
+def test_a_log_that_overflows_is_still_finite():
+    bounds = vf.softmax_bounds([0, -1e300], k=1e300, log=True)
+    assert bounds.lower[1] == -inf < bounds.upper[1] < -1.79e308
+
+
+def test_an_exotic_row_gets_the_outer_end_of_each_enclosure():
+    """Both probabilities are nearer to 1/2 than the arbitrary-precision path can tell."""
+    bounds = vf.softmax_bounds([1e308, 1e308 * (1 - 2**-52)], k=5e-324)
+    assert bounds.lower[1] < 0.5 < bounds.upper[0]
+
+
 @pytest.mark.parametrize("k", [(0, 0), (1e-310, 1e-310), (1e-200, 1e-200), (0.25, 0.25), (0, 0.25)])
 def test_differences_that_overflow(k):
     ends = [1.7e308, -1.7e308, 1e308]
