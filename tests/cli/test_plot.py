@@ -41,7 +41,7 @@ def drawn(bounds, monkeypatch):
         ("bounds a=0 b=0 c=0 --top 2", ["2 of 3 classes", "[0.3333, 0.3334]"]),
         ("bounds a=1 b=2 --weight ratio", ["weight ratio", "[0.6666, 0.6667]"]),
         ("bounds examples/paper.csv -k 0:2 -c second", ["second: peak in [0.370694, 0.370695]"]),
-        ("bounds a=0 b=1 -t 1:2 --top 1 --log", ["against temperature", "log-", "1 of 2 classes"]),
+        ("bounds a=0 b=1 -t 1:2 --top 1 --log", ["temperature\nNot shown: 1 of 2", "log-"]),
         ("bounds a=0 b=1 -k 0:2 --plot-ranges", ["k in [0, 2]", "[0.5, 0.8808]"]),
         ("bounds examples/fuzzy.csv -c bus", ["membership", "bus"]),
         ("bounds - --plot-case y", ["case y", "|d|", "[0.5, 0.5]"]),

@@ -30,7 +30,7 @@ def legend(ax):
 
 
 def ticks(ax):
-    return [text.get_text() for text in ax.get_yticklabels()]
+    return [text.get_text().replace(r"\$", "$") for text in ax.get_yticklabels()]
 
 
 @pytest.mark.parametrize("against", ["k", "temperature"])
@@ -49,6 +49,12 @@ def test_the_peak_is_enclosed_and_no_step_is_simplified(ax):
     assert legend(ax) == ["1: peak in [0.370694, 0.370695], near k = 0.545"]
     [patch] = ax.patches
     assert (patch.get_path().should_simplify, patch.get_snap()) == (False, False)
+
+
+def test_a_peak_past_the_floats_gets_no_false_place(ax):
+    problem = vf.Softmax([0, "-1e-400", "-5e-400"], k=(0, inf))
+    vf.plot_band(problem, ax, classes=1, cells=1)
+    assert legend(ax)[0].endswith("], in the last step")
 
 
 def test_memberships_hold_between_levels(ax):
@@ -78,6 +84,12 @@ def test_names_stay_text(ax, draw, read):
     draw(ax)
     ax.figure.savefig(BytesIO(), format="raw", dpi=10)  # which fails on bad mathtext
     assert read(ax) == SHOWN
+
+
+def test_names_stay_text_on_a_shared_axis():
+    left, right = Figure().subplots(1, 2, sharey=True)
+    vf.plot_ranges(vf.Softmax([0, 1], names=[NAMES[1], r"\$\unknown{\\$"]), right)
+    left.figure.savefig(BytesIO(), format="raw", dpi=10)
 
 
 def test_long_names_are_cut_and_still_differ(ax):
@@ -112,10 +124,38 @@ def test_ranks(ax):
 def test_infinite_ends_run_past_the_axis(ax):
     problem = vf.Softmax([0, -inf, -inf], [1, 0, -inf], k=(1, inf))
     vf.plot_ranges(problem, ax, log=True)
-    assert -inf < ax.patches[1].get_xy()[:, 0].min() < ax.get_xlim()[0]
+    assert -inf < ax.patches[1].get_path().vertices[:, 0].min() < ax.get_xlim()[0]
     other = vf.plot_band(problem, Figure().add_subplot(), log=True, cells=2)
     assert "holds up to infinity" in other.get_xlabel()
-    assert all(np.isfinite(patch.get_xy()).all() for patch in other.patches)
+    assert all(np.isfinite(patch.get_path().vertices).all() for patch in other.patches)
+
+    ax.set_xlim(0, -1e6)
+    assert holds(ax.patches[1], [(-1e6, 1)])
+    other.set(xlim=(0, 1e6), ylim=(-1e6, 0))
+    assert holds(other.patches[1], [(1e6, -1e6)])
+
+
+@pytest.mark.parametrize(("draw", "axis"), [(vf.plot_ranges, "x"), (vf.plot_band, "y")])
+def test_a_logarithmic_axis_shows_all_that_is_positive(ax, draw, axis):
+    problem = vf.Softmax([0, -20, -inf], k=(1, 2))
+    ax.set(**{f"{axis}scale": "log"})
+    draw(problem, ax, **({"cells": 2} if axis == "y" else {}))
+    ax.figure.savefig(BytesIO(), format="raw", dpi=10)
+    least, most = getattr(ax, f"get_{axis}lim")()
+    assert 1e-19 < least < problem.ranges()[1].lower
+    assert most >= 1
+
+
+def test_logarithms_are_labelled_as_such(ax):
+    assert vf.plot_ranges(PAPER.log_ranges(), ax).get_xlabel() == "log-probability"
+    with pytest.raises(vf.InputError, match="not log-probabilities"):
+        vf.plot_ranges(PAPER.ranges(), ax, log=True)
+
+
+@pytest.mark.parametrize("lower", [np.nan, 0.75])
+def test_what_is_no_range_is_refused(ax, lower):
+    with pytest.raises(vf.InputError, match="NaN, or a lower bound is above"):
+        vf.plot_ranges(vf.Bounds(np.array([lower]), np.array([0.5])), ax)
 
 
 @pytest.mark.parametrize("result", [vf.Softmax([[0, 1]] * 2), vf.Bounds([[0]], [[1]]), [], [0.5]])

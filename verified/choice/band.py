@@ -28,7 +28,7 @@ _DECADES = 100  # from this ratio of the ends on, the cells grow geometrically
 
 
 class Peak(NamedTuple):
-    """`value` encloses the greatest value over all k, and the value at a point close to `near`."""
+    """`value` encloses the greatest value over all k. `near` is its place, rounded down."""
 
     near: float
     value: Interval

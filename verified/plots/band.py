@@ -35,24 +35,28 @@ def plot_band(
     whole = float_bounds(problem, range(problem.classes), log)
     chosen, left_out = canvas.curves(problem, classes, top, whole)
     band = probability_band(problem, chosen, against, cells, log)
-    ax, edges, notes = axes(), band.edges.copy(), [left_out]
-    if edges[-1] > LARGEST_EDGE:
-        end = "infinity" if edges[-1] == inf else f"the greatest {against}"
+    ax, edges, notes = axes(), band.edges, [left_out]
+    start, stop = edges[[0, -1]]
+    if stop > LARGEST_EDGE:
+        end = "infinity" if stop == inf else f"the greatest {against}"
         notes.append(f"The last step holds up to {end}.")
-        edges[-1] = min(edges[-1], edges[-2] + (edges[-2] - edges[0]) / 20)
-    view = canvas.view_of(np.append(band.lower, band.upper))
+        stop = min(stop, edges[-2] + (edges[-2] - start) / 20)
+    view = canvas.view_of(ax.yaxis, np.append(band.lower, band.upper))
     handles, labels = [], canvas.labels_for(problem.names, chosen)
     for at, peak in enumerate(band.peaks):
         color = f"C{at}"
-        ends = (canvas.drawable(side[:, at], view) for side in (band.lower, band.upper))
-        handles.append(canvas.add_steps(ax, edges, Bounds(*ends), color))
+        ends = Bounds(band.lower[:, at], band.upper[:, at])
+        handles.append(canvas.add_steps(ax, edges, ends, color))
         if peak:
-            ax.plot(peak.near, peak.value.to_floats()[1], "o", color=color, mec="black", ms=5)
+            place = "in the last step"  # where `near` may be the largest float, far from the peak
+            if peak.near <= LARGEST_EDGE:
+                place = f"near {against} = {peak.near:.4g}"
+                ax.plot(peak.near, peak.value.to_floats()[1], "o", color=color, mec="black", ms=5)
             height = canvas.span_text(peak.value.lower, peak.value.upper, 6)
-            labels[at] += f": peak in {height}, near {against} = {peak.near:.4g}"
-    ax.set(xscale="log" if band.is_geometric else "linear", xlim=edges[[0, -1]], ylim=view)
+            labels[at] += f": peak in {height}, {place}"
+    ax.set(xscale="log" if band.is_geometric else "linear", xlim=(start, stop), ylim=view)
     ax.grid(alpha=0.25)
     quantity = "log-probability" if log else "probability"
-    canvas.describe(ax, f"Guaranteed band against {against}", against, quantity, notes)
+    canvas.describe(ax, f"Guaranteed band of each {quantity}", against, quantity, notes)
     canvas.add_legend(ax, handles, labels)
     return ax

@@ -121,18 +121,15 @@ def add_legend(ax: Any, handles: list[Any], labels: list[str]) -> None:
     set_height(ax, 3.9 + 0.18 * (lines + -(-len(labels) // columns)))
 
 
-def view_of(values: Floats, *including: float) -> tuple[float, float]:
-    """Limits for an axis, with a margin around the values that are not too large to draw."""
+def view_of(axis: Any, values: Floats, *including: float) -> tuple[float, float]:
+    """Limits for an axis, with a margin around the values that it can show."""
     finite = [*values[np.abs(values) <= _FAR].tolist(), *including] or [0.0]
+    if axis.get_scale() == "log":
+        positive = [x for x in finite if x >= 1 / _FAR] or [1.0]
+        return min(positive) / 2, max(positive) * 2
     least, most = min(finite), max(finite)
     margin = max((most - least) / 25, 1e-9 * max(-least, most), 1e-280) if least or most else 0.04
     return least - margin, most + margin
-
-
-def drawable(values: Floats, view: tuple[float, float]) -> Floats:
-    """Infinities as values far outside the view."""
-    room = 100 * (view[1] - view[0])
-    return np.clip(values, view[0] - room, view[1] + room)
 
 
 def add_steps(ax: Any, edges: Floats, bounds: Bounds, color: str, is_vertical: bool = False) -> Any:
@@ -141,10 +138,12 @@ def add_steps(ax: Any, edges: Floats, bounds: Bounds, color: str, is_vertical: b
     matplotlib simplifies no closed path. Without snapping to pixels, the outline lies on the bounds
     and only widens the shape.
     """
+    from verified.plots.steps import Steps
+
     along = np.repeat(edges, 2)[1:-1]
     across = np.concatenate([np.repeat(bounds.upper, 2), np.repeat(bounds.lower, 2)[::-1]])
     points = np.column_stack([np.concatenate([along, along[::-1]]), across])
-    polygon = require_matplotlib("patches").Polygon(
+    polygon = Steps(
         points[:, ::-1] if is_vertical else points,
         closed=True,
         facecolor=(color, 0.25),
@@ -153,6 +152,7 @@ def add_steps(ax: Any, edges: Floats, bounds: Bounds, color: str, is_vertical: b
         snap=False,
     )
     ax.add_artist(polygon)
+    ax.update_datalim(polygon.get_xy())
     return polygon
 
 

@@ -34,7 +34,7 @@ def plot_fuzzy(
         handles.append(canvas.add_steps(ax, result.levels, cuts, f"C{at}", is_vertical=True))
         core = [result.lower[-1, i], result.upper[-1, i]]
         ax.plot(core, [1, 1], color=f"C{at}", marker="o", ms=3, linewidth=2, snap=False)
-    ax.set(xlim=canvas.view_of(np.array(support)[:, chosen]), ylim=(0, 1.04))
+    ax.set(xlim=canvas.view_of(ax.xaxis, np.array(support)[:, chosen]), ylim=(0, 1.04))
     ax.grid(alpha=0.25)
     canvas.describe(ax, "Upper bound on each membership", "probability", "membership α", [left_out])
     canvas.add_legend(ax, handles, canvas.labels_for(result.names, chosen))

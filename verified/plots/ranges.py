@@ -32,12 +32,15 @@ def plot_ranges(
     """Draw each class's range, from a problem of one row, its ranges or its bounds.
 
     Of more than `top` classes, those of greatest upper bound are drawn. With `log`, the values are
-    log-probabilities. Returns the axes.
+    log-probabilities, as negative ones always are. Returns the axes.
     """
     axes = canvas.axes_for(ax)
     if isinstance(result, Softmax):
         result = float_bounds(result, range(result.classes), log).named(result.names, 0)
     bounds, known = _read(result, names)
+    log = log or bool((bounds.lower < 0).any() and (bounds.upper <= 0).all())
+    if log and (bounds.lower > 0).any():
+        raise InputError("these are not log-probabilities, since some are positive")
     shown = canvas.greatest(bounds.upper, _count(top))
     ax = _ranges(axes(), result, bounds, known, shown, from_zero=not log)
     quantity = "log-probability" if log else "probability"
@@ -132,7 +135,10 @@ def _read(result: Any, names: Iterable[Any] | None) -> tuple[Bounds, Sequence[An
     known = known if names is None else list(names)
     if known is not None and len(known) != shape[0]:
         raise InputError(f"there are {len(known):,} names for {shape[0]:,} classes")
-    return Bounds(*map(outward_floats, ends, (False, True))), known
+    bounds = Bounds(*map(outward_floats, ends, (False, True)))
+    if not (bounds.lower <= bounds.upper).all():
+        raise InputError("a bound is NaN, or a lower bound is above its upper bound")
+    return bounds, known
 
 
 def _ranges(
@@ -148,10 +154,10 @@ def _ranges(
     texts = list(map(canvas.span_text, lower.tolist(), upper.tolist()))
     for at, i in enumerate([] if isinstance(result, Bounds) else shown):
         texts[at] += "" if result[i].converged else " (not converged)"
-    view = canvas.view_of(np.append(lower, upper), *[0.0] * from_zero)
-    bars = Bounds(canvas.drawable(lower, view), canvas.drawable(upper, view))
-    ax.locator_params(axis="x", nbins=6)
-    return _bars(ax, bars, canvas.labels_for(names, shown), texts, view, colors)
+    view = canvas.view_of(ax.xaxis, np.append(lower, upper), *[0.0] * from_zero)
+    if ax.get_xscale() == "linear":
+        ax.locator_params(axis="x", nbins=6)
+    return _bars(ax, Bounds(lower, upper), canvas.labels_for(names, shown), texts, view, colors)
 
 
 def _bars(
@@ -170,7 +176,9 @@ def _bars(
         canvas.add_steps(ax, edges, bar, color, is_vertical=True).set_facecolor((color, 0.5))
         place = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
         ax.annotate(text, (1, row), (6, 0), va="center", fontsize="small", **place, **canvas.PLAIN)
-    ax.set_yticks(range(len(labels)), labels, **canvas.PLAIN)
+    # Ticks on a shared axis, and ticks that are made anew, get the text and none of its settings.
+    escaped = [label.replace("$", r"\$") for label in labels]
+    ax.set_yticks(range(len(labels)), escaped, parse_math=True, usetex=False)
     ax.set(xlim=view, ylim=(len(labels) - 0.4, -0.6))
     ax.grid(alpha=0.25)
     canvas.set_height(ax, 1.7 + 0.2 * len(labels))
