@@ -261,20 +261,20 @@ CLAIMS = (
     _claim(
         name="overlap-lower",
         place="Section 3, (12)",
-        says="That lower bound is derived for the largest utility. Which class has it where "
-        "intervals overlap is not said.",
+        says="The lower bound (12) is derived for a class with u_i >= u_j for all j. How to read "
+        "that where intervals overlap is not said.",
         stated=at_ends_of_k,
         check=_lower_in_overlap,
-        shows="It needs a condition, such as that the class's lower end is at least each rival's "
-        f"upper end. For {OVERLAP}, class 1 has the largest midpoint and upper end. (12) gives "
-        "{formula:.6}, but the least p1 is {true:.6}.",
+        shows="It is right if the class's lower end is at least each rival's upper end, and can "
+        f"fail without that condition. For {OVERLAP}, class 1 has the largest midpoint and upper "
+        "end. (12) gives {formula:.6}, but the least p1 is {true:.6}.",
         recorded={"formula": "0.268941", "true": "0.119203"},
         expected=Outcome.CORRECTED,
     ),
     _claim(
         name="overlap-upper",
         place="Section 3, (13)",
-        says="That upper bound is derived for the largest utility too.",
+        says="The upper bound (13) is derived for such a class too.",
         stated=at_ends_of_k,
         check=_upper_in_overlap,
         shows="For the problem in overlap-lower, it gives the greatest p1: {true:.6}. Its "

@@ -197,7 +197,7 @@ CLAIMS = (
         stated=True,
         check=partial(_balance, None),
         shows="For tennis on humidity and wind, where an estimate exists, all the equations hold. "
-        "At normal humidity, {count} days of play meet a sum in {mass:.10}.",
+        "At normal humidity, the count of play is {count}, and the sum is in {mass:.10}.",
         recorded={"count": "6", "mass": "6.000000000"},
     ),
     _claim(
@@ -206,15 +206,15 @@ CLAIMS = (
         says="The balance equations hold only without a penalty.",
         stated=False,
         check=partial(_balance, "1"),
-        shows="For tennis on humidity and wind with C = 1, they fail. At normal humidity, {count} "
-        "days of play meet a sum in {mass:.6}.",
+        shows="For tennis on humidity and wind with C = 1, they fail. At normal humidity, the "
+        "count of play is {count}, but the sum is in {mass:.6}.",
         recorded={"count": "6", "mass": "5.15679"},
     ),
     _claim(
         name="seven-cases",
-        place='"A more interesting example"',
+        place='"A more interesting example" and the slides after it',
         says="The fitted probabilities of seven cases are printed for C = 1 and C = 100. For C = 1 "
-        "and X2 = 1, a count of {0[count]} meets a sum of {0[mass]}.",
+        "and X2 = 1, the count is {0[count]}, but the probabilities sum to {0[mass]}.",
         stated={
             "C=1": "0.30 0.58 0.63 0.26 0.43 0.43 0.38",
             "C=100": "0.03 0.95 1.00 0.00 0.47 0.47 0.07",
