@@ -99,3 +99,8 @@ def test_refusals():
         vf.softmax_bounds(da.ma.masked_equal(values, 1)).lower.compute()
     with pytest.raises(vf.InputError, match="masked array"):
         vf.softmax_bounds(values, radius=da.ma.masked_equal(values[0], 1)).lower.compute()
+
+
+def test_names_reach_the_table():
+    lazy = vf.softmax_bounds(da.zeros(2, chunks=1), names=["car", "bus"])
+    assert lazy.to_pandas().index.tolist() == ["car", "bus"]

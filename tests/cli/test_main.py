@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 TABLE = str(Path(__file__).parents[2] / "examples" / "commute.csv")
@@ -63,3 +64,10 @@ def test_a_terminal_gets_a_bar_and_only_the_start_of_a_long_table():
     assert b"first 1,000 of 1,200 rows" in shown
     assert b"\n999 " in shown
     assert b"\n1000 " not in shown
+
+
+def test_npz_may_be_appended_to_an_empty_file(tmp_path):
+    with open(tmp_path / "out.npz", "ab") as file:
+        subprocess.run([*COMMAND, "bounds", "0", "0", "-f", "npz"], stdout=file, check=True)
+    with np.load(tmp_path / "out.npz") as found:
+        assert found["lower"].tolist() == found["upper"].tolist() == [0.5, 0.5]

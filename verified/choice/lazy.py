@@ -45,7 +45,7 @@ def lazy_bounds(
         chunks=((2,), *chunks),
         meta=np.empty((0,) * (model.ndim + 1)),
     )
-    return Bounds(both[0], both[1])
+    return Bounds(both[0], both[1]).named(outline.names, outline.axis)
 
 
 def _as_dask(values: Any) -> Any:

@@ -1,5 +1,6 @@
 """Where a command's result goes, and in which format."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import click
 
@@ -22,6 +23,13 @@ TABLE_DIGITS = 6
 TERMINAL_ROWS = 1000
 
 _SUFFIXES = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json", ".npz": "npz"}
+
+
+class _Unseekable(io.RawIOBase):
+    """Standard output for a zip writer, whose going back to mend a header would fail after `>>`."""
+
+    def write(self, data: Any) -> int:
+        return sys.stdout.buffer.write(data)
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Output:
             return
         if self.format == "npz" and sys.stdout.isatty():
             raise InputError("NPZ is not for a terminal; give --output")
-        yield sys.stdout.buffer
+        yield cast(BinaryIO, _Unseekable()) if self.format == "npz" else sys.stdout.buffer
         sys.stdout.buffer.flush()
 
     def write(self, stream: BinaryIO, report: Report, count: int) -> None:
