@@ -176,7 +176,7 @@ def test_an_unknown_arithmetic_is_refused():
 
 def test_missing_pyinterval_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "crlibm", None)
-    with pytest.raises(UnavailableError, match=r"setuptools<75.*pip install --build-constraint"):
+    with pytest.raises(UnavailableError, match=r"-U pip && pip install --build-constraint"):
         pyinterval_arithmetic.__wrapped__()
 
 

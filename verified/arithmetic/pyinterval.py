@@ -27,10 +27,7 @@ from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode, mode_restored
 from verified.arithmetic.mpfr import float_down, float_up, from_float
 
-INSTALL = (
-    "echo 'setuptools<75' > constraints.txt && "
-    "pip install --build-constraint constraints.txt pyinterval"
-)
+INSTALL = "pip install -U pip && pip install --build-constraint build-constraints.txt pyinterval"
 _GREATEST = Fraction(float_info.max)
 
 
@@ -119,5 +116,5 @@ def pyinterval_arithmetic() -> Arithmetic:
             import crlibm
             from interval import fpu
     except ImportError:
-        raise UnavailableError(f"pyinterval is not installed; to install it: {INSTALL}") from None
+        raise UnavailableError(f"pyinterval is not installed; in a clone, run: {INSTALL}") from None
     return checked_arithmetic(fpu, crlibm)

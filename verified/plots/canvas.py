@@ -26,7 +26,7 @@ _FAR = 1e300
 
 
 def require_matplotlib(module: str = "") -> Any:
-    return require(f"matplotlib.{module}".rstrip("."), "verified-softmax[plot]")
+    return require(f"matplotlib.{module}".rstrip("."), "matplotlib>=3.9")
 
 
 def new_axes(make_figure: Callable[..., Any]) -> Any:
