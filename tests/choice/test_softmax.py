@@ -158,3 +158,11 @@ def test_names_load_lazily():
         "[getattr(vf, name) for name in vf.__all__]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("titles", [["lower", "Upper"], ["value", "radius"]])
+def test_a_table_of_intervals_is_not_taken_for_a_batch(titles):
+    table = pytest.importorskip("pandas").DataFrame([[0, 1], [2, 3]], columns=titles)
+    with pytest.raises(vf.InputError, match="would be read as classes"):
+        vf.softmax_bounds(table)
+    assert vf.Softmax(table, names=titles).shape == (2, 2)

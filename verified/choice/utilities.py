@@ -23,6 +23,9 @@ from verified.arithmetic.limits import MAX_CLASSES, whole_number
 # Where a batch is a block of a larger one: from a row's index in the block to that in the whole.
 WholeIndex: TypeAlias = Callable[[tuple[int, ...]], tuple[int, ...]]
 
+# The columns of a table that has a row for each class.
+_FIELDS = ({"lower", "upper"}, {"value", "radius"})
+
 
 @dataclass(frozen=True, slots=True)
 class Utilities:
@@ -142,6 +145,11 @@ def read_utilities(
     labels = common_labels(lower, upper, radius)
     if names is None and labels and len(labels) == first.ndim:
         names = labels[axis]
+        if upper is None and {str(name).casefold() for name in names} in _FIELDS:
+            raise InputError(
+                f"{' and '.join(quoted(str(name)) for name in names)} would be read as classes; "
+                "pass the two as separate arguments, or give names if they are classes"
+            )
     if isinstance(names, str | Set) or not isinstance(names, Iterable | None):
         raise InputError("names must be a list, with one entry for each class")
     texts = None if names is None else tuple(map(str, names))
