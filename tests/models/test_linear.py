@@ -276,3 +276,11 @@ def test_the_prediction_near_a_confidence_limit(distance, verdict):
         vf.Box.from_standard_errors([distance], [1], "0.95"),
     ):
         assert vf.prediction_change([[0], [1]], None, region).can_change is verdict
+
+
+def test_classes_are_picked_by_label():
+    weights = pytest.importorskip("pandas").DataFrame([[0], [1]], index=["no", "yes"])
+    [found] = vf.linear_ranges(weights, None, vf.Box([1], [2]), classes="yes")
+    assert (found.name, "1/(1 + exp(-2))" in found.max) == ("yes", True)
+    with pytest.raises(vf.InputError, match="no classes are named 'maybe'"):
+        vf.linear_ranges(weights, None, vf.Box([1]), classes=["maybe"])

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verified.arithmetic.arrays import ExactArray, as_array, common_labels
-from verified.arithmetic.errors import InputError
+from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.limits import whole_number
 from verified.arithmetic.results import Floats
 from verified.models.arrays import IntervalArray
 from verified.models.arrays.inputs import read_exactly, round_outward
@@ -26,6 +27,15 @@ class LinearModel(NamedTuple):
     labels: list[Any]
     features: tuple[str, ...] | None
 
+    def index_of(self, item: object) -> int:
+        """A class by its index, or by its label as text."""
+        if not isinstance(item, str):
+            return whole_number("a class", item, 0, len(self.labels) - 1)
+        names = list(map(str, self.labels))
+        if names.count(item) != 1:
+            raise InputError(f"{names.count(item) or 'no'} classes are named {quoted(item)}")
+        return names.index(item)
+
     def enclosed(self) -> tuple[IntervalArray, IntervalArray]:
         """The weights over the scale, and the intercepts."""
         slopes = round_outward(self.weights, "weights") / self.scale
@@ -38,7 +48,10 @@ def read_problem(weights: Any, intercepts: Any, region: Any) -> tuple[LinearMode
         intercepts, region = None, intercepts
     if hasattr(weights, "fit") or hasattr(weights, "predict"):
         if intercepts is not None:
-            raise InputError("a fitted model has its own intercepts; give the model and a region")
+            raise InputError(
+                "a fitted model has its own intercepts; give the model and a region, "
+                "such as Box(x, radius=0.1)"
+            )
         model = _from_estimator(weights)
     else:
         model = _from_arrays(weights, intercepts)

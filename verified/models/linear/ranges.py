@@ -10,7 +10,6 @@ import numpy as np
 from verified.arithmetic.exact import to_floats
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.interval import Interval
-from verified.arithmetic.limits import whole_number
 from verified.arithmetic.results import Floats, Range, Ranges
 from verified.models.arrays import IntervalArray
 from verified.models.linear.chords import greatest
@@ -30,7 +29,7 @@ def linear_ranges(
     *,
     tol: Any = 1e-9,
     timeout: float | None = 60,
-    classes: Iterable[int] | None = None,
+    classes: Iterable[int | str] | int | str | None = None,
 ) -> Ranges[Range]:
     """The range of each class of softmax(weights @ x + intercepts), for x in a region.
 
@@ -40,9 +39,8 @@ def linear_ranges(
     """
     tolerance, stop = to_floats(read_tolerance(tol))[0], monotonic() + read_timeout(timeout)
     model, region = read_problem(weights, intercepts, region)
-    count = len(model.weights)
-    picked = range(count) if classes is None else classes
-    chosen = [whole_number("a class", index, 0, count - 1) for index in picked]
+    picked = [classes] if isinstance(classes, int | str) else classes
+    chosen = list(map(model.index_of, range(len(model.labels)) if picked is None else picked))
     slopes, constants = model.enclosed()
     center = region.enclosed_center(model.origin)
     results = []
