@@ -235,3 +235,9 @@ def test_the_search_takes_another_region_and_floats():
     found = search(range(1000), bound, split, lambda lower, upper: False, Budget())
     assert found[:4] == (2.25, 2.25, 35, "converged")
     assert search(range(1000), bound, split, lambda *ends: False, Budget(boxes=3)).status == "boxes"
+
+
+@pytest.mark.parametrize("function", [lambda x, y: x * y, lambda x: x * x, lambda x: x["x0"]])
+def test_a_function_that_expects_no_tuple_is_told_of_it(function):
+    with pytest.raises(TypeError, match="one tuple of its variables"):
+        vf.minimize(function, [(0, 1), (0, 1)])

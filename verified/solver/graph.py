@@ -72,6 +72,11 @@ def trace(function: Function, names: Sequence[str]) -> Graph:
         token = _TRACING.set(True)
         try:
             result = function(variables)
+        except TypeError as error:
+            error.add_note(
+                "The function is given one tuple of its variables: write x[0], x[1], ..."
+            )
+            raise
         finally:
             _TRACING.reset(token)
     else:
