@@ -205,6 +205,27 @@ def test_availability_that_may_not_be_meant_is_noted():
         read(text, "t", names=NAMES, available=stated)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,0.1,2,a 2,0.2,3,b 1,0.4,4,c 4,0.7000000000000001,9,Sum",
+        "1,0.1,2,a 2,0.2,3,b ,0.3,5,",
+        '1,"0,1",-2,a 2,NA,3,b 2,"0,2",3,b ,"0,3",4,',
+    ],
+)
+def test_a_row_of_sums_needs_no_label_to_be_refused(rows):
+    with pytest.raises(InputError, match=r"line [45]: each number is the sum"):
+        read("\n".join(["choice,cost_bus,cost_car,note", *rows.split()]), names=NAMES)
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,1,10 1,1,10", "1,1,10 2,2,20 3,3,30", "1,1,1 2,2,2 3,3,3 4,6,6", "1,0,0 2,0,0 ,0,0"]
+)
+def test_a_coincidence_is_no_total(rows):
+    table = read("\n".join(["n,cost_bus,cost_car", *rows.split()]), names=NAMES)
+    assert table.shape == (len(rows.split()), 2)
+
+
 def test_a_total_that_is_left_out_or_is_a_category_is_read():
     assert read(WIDE + "1,1.8,2.8,80,Total,2.5\n", names=NAMES, where="income < 80").shape == (2, 2)
     assert read(LONG.replace("shop", "total")).shape == (2, 2)

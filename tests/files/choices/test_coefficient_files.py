@@ -8,6 +8,7 @@ import pytest
 from verified.arithmetic.errors import InputError
 from verified.files.choices.covariance import with_covariance
 from verified.files.choices.estimates import read_estimates
+from verified.files.choices.mnlogit import Aliases
 from verified.files.choices.saved_fit import Coefficient, SavedFit, fit_text, read_fit
 from verified.files.choices.specification import Specification
 
@@ -47,7 +48,7 @@ def test_values_with_standard_errors(text):
     estimates = read(text)
     assert of_a_and_b(estimates.values) == [Fraction("0.7"), Fraction("-1.2")]
     assert of_a_and_b(estimates.errors) == [Fraction("0.2"), Fraction("0.4")]
-    assert estimates.matched(["b", "a"], (), {}) == {"b": "b", "a": "a"}
+    assert estimates.matched(["b", "a"], (), Aliases()) == {"b": "b", "a": "a"}
 
 
 def test_the_kind_of_error_is_chosen():
@@ -57,14 +58,14 @@ def test_the_kind_of_error_is_chosen():
 
 @pytest.mark.parametrize("header", [",0,1", "term,Lower,Upper", '"","2.5 %","97.5 %"'])
 def test_intervals(header):
-    estimates = read(f"{header}\na,0.1,0.4\nb,-2,-1\n")
+    estimates = read(f"{header}\na,0.1,0.4\nb,-2,-1\n").ordinary()
     assert of_a_and_b(estimates.intervals) == [(Fraction("0.1"), Fraction("0.4")), (-2, -1)]
     assert of_a_and_b(estimates.values) == [0.25, -1.5]
 
 
 def test_untitled_columns_that_could_be_errors_are_noted():
     notes = []
-    read_estimates(",0,1\na,-1.2,0.4\n", notes.append)
+    read_estimates(",0,1\na,-1.2,0.4\n", notes.append).matched(["a"], (), Aliases())
     assert "read as intervals" in notes[0]
 
 
@@ -89,14 +90,14 @@ def test_doubtful_uncertainties_are_noted(text, doubt):
 def test_an_uncertain_coefficient_of_0_needs_a_term():
     estimates = with_covariance(read("name,value\na,1\nb,0\n"), ",a,b\na,2,0\nb,0,3\n")
     with pytest.raises(InputError, match="no term is named 'b'"):
-        estimates.matched(["a"], (), {})
+        estimates.matched(["a"], (), Aliases())
 
 
 def test_other_programs_names_match():
     names = ["B_TIME", "(Intercept):air", "C(zone)[T.2]:air", "wind[T.weak]", "const"]
     terms = ["time", "asc_air", "zone=2_air", "wind=weak:yes", "intercept:yes"]
     estimates = read(",0\n" + "".join(f"{name},2\n" for name in names))
-    aliases = {"wind=weak:yes": "wind=weak", "intercept:yes": "intercept"}
+    aliases = Aliases(binary={"wind=weak:yes": "wind=weak", "intercept:yes": "intercept"})
     assert estimates.matched(terms, (), aliases) == dict(zip(terms, names, strict=True))
 
 
@@ -105,7 +106,7 @@ def test_other_programs_names_match():
 )
 def test_no_coefficient_is_dropped_or_assumed(terms, cause):
     with pytest.raises(InputError, match=cause):
-        read(APOLLO).matched(terms, (), {})
+        read(APOLLO).matched(terms, (), Aliases())
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_covariances(text):
 @pytest.mark.parametrize(
     ("text", "covariance", "cause"),
     [
-        (",0,1\na,0.7,0.2\n", None, "title them value and std err"),
+        (",0,1\na,0.7,0.2\n", ",a\na,2\n", "title them value and std err"),
         ("name,value,se\na,0.7,NA\n", None, "'a' has no standard error"),
         ("name,value,se\na,0.7,-1\n", None, "negative"),
         ("name,value\na,1\na,2\n", None, "lines 2 and 3 are both 'a'"),

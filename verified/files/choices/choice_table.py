@@ -1,5 +1,6 @@
 """A choice table's cases: what is available in each, what was chosen, and what it weighs."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO, compare
+from verified.arithmetic.literal import DECIMAL
 from verified.files.choices import layout
 from verified.files.choices.columns import Columns, read_data
 from verified.files.choices.layout import AVAILABLE_TITLES, Rows
@@ -16,7 +18,7 @@ from verified.files.choices.scope import Scope
 from verified.files.choices.specification import Specification
 from verified.files.choices.syntax import as_name, parse_conditions, parse_formula, parse_terms
 from verified.files.choices.values import Indices, Mask, Value, apply, flag, label, number
-from verified.files.table import heading
+from verified.files.table import Row, heading
 from verified.files.text import listed, located, loosely
 
 
@@ -41,6 +43,7 @@ class ChoiceTable:
             with located("--where"):
                 rows = _kept(rows, stated.where, warn)
         _refuse_total(rows)
+        self.has_stated_names = bool(stated.names)
         stated = replace(stated, names=layout.alternatives_of(stated, rows))
         count = len(stated.names)
         if stated.alternative:
@@ -182,13 +185,40 @@ def _refuse_total(rows: Rows) -> None:
     """Shares need no choices, so a spreadsheet's sums would pass for a case."""
     table = rows.columns.table
     *others, last = table.rows
-    for at, cell in enumerate(last.cells if rows.index[-1] == len(others) else ()):
+    if rows.index[-1] != len(others):
+        return
+    for at, cell in enumerate(last.cells):
         is_total = loosely(cell).split()[-1:] in (["total"], ["totals"])
         if is_total and all(row.cells[at] != cell for row in others):
             raise InputError(
                 f"{table.place(last, at)}: this looks like a total; remove it, or move it up if it "
                 "is data"
             )
+    if _has_sums(last, others):
+        raise InputError(
+            f"line {last.line}: each number is the sum of its column, so this looks like a total; "
+            "remove it, or move it up if it is data"
+        )
+
+
+def _has_sums(last: Row, others: list[Row]) -> bool:
+    """Whether all of a row's numbers are sums, beyond a coincidence such as 1, 2, 3."""
+    addends = []
+    for at, total in enumerate(map(_rough, last.cells)):
+        if total is not None:
+            column = [x for row in others if (x := _rough(row.cells[at]))]
+            if not math.isclose(sum(column), total):  # a spreadsheet adds in float64
+                return False
+            addends.append(len(column))
+    has_gap = any(
+        not cell and all(row.cells[at] for row in others) for at, cell in enumerate(last.cells)
+    )
+    return sum(count > 2 for count in addends) > 1 or (has_gap and max(addends, default=0) > 1)
+
+
+def _rough(cell: str) -> float | None:
+    plain = cell.replace(",", ".").replace("−", "-")
+    return float(plain) if DECIMAL.fullmatch(plain) else None
 
 
 def _all_but(title: str | None, columns: Columns) -> str:

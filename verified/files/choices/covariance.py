@@ -1,11 +1,13 @@
 """A covariance of named coefficients: a square table, or Biogeme's table of pairs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact
 from verified.files.choices.columns import Columns
 from verified.files.choices.estimates import Estimates, by_kind, chosen_kind, names_in, numbers_in
+from verified.files.choices.mnlogit import Key, stacked_square
 from verified.files.table import heading, read_table
 from verified.files.text import listed
 
@@ -16,9 +18,13 @@ _PAIR = ("first parameter", "second parameter")
 
 def with_covariance(estimates: Estimates, text: str, decimal: str | None = None) -> Estimates:
     """The estimates with an entry for every pair of them. Fixed ones need not be in the file."""
-    names = list(estimates.values)
-    headings = dict.fromkeys([*map(heading, names), *_PAIR, "covariance", "rob. cov."])
-    columns = Columns(read_table(text, headings), decimal)
+    names = [name for name in estimates.values if name not in estimates.numbered]
+    terms = [key.term for key in estimates.numbered.values()]
+    terms += filter(None, (name.rpartition(":")[0] for name in names))
+    headings = dict.fromkeys([*map(heading, names + terms), *_PAIR, "covariance", "rob. cov."])
+    table, keys = stacked_square(read_table(text, headings), text)
+    estimates = _labelled(estimates, keys) if keys else estimates.ordinary()
+    names, columns = list(estimates.values), Columns(table, decimal)
     if kinds := by_kind(columns.titles, "cov|covariance"):
         kind = chosen_kind(kinds, estimates.kind, "covariances to go with the standard errors")
         entries = _pairs(columns, kinds[kind or ""], estimates)
@@ -34,6 +40,28 @@ def with_covariance(estimates: Estimates, text: str, decimal: str | None = None)
                 raise InputError(f"there is no covariance of {quoted(first)} and {quoted(second)}")
             covariance[first, second] = entry or ZERO
     return replace(estimates, covariance=covariance, kind=kind, intervals={}, errors={})
+
+
+def _labelled(estimates: Estimates, keys: Sequence[Key]) -> Estimates:
+    """MNLogit's covariance has the classes in the order of the columns of its `params`."""
+    if not estimates.numbered:
+        return estimates
+    labels = list(dict.fromkeys(key.label for key in keys))
+    if (count := len({key.label for key in estimates.numbered.values()})) != len(labels):
+        raise InputError(
+            f"the covariance is for the classes {listed(labels)}, but the columns of "
+            f"coefficients number {count}; save params and cov_params() of one fit"
+        )
+    found = {name: Key(term, labels[int(at)]) for name, (term, at) in estimates.numbered.items()}
+    if list(found.values()) != keys:  # sorting may have changed the order of the classes too
+        raise InputError(
+            "the covariance and params must have the same terms in the same order; save both "
+            "unchanged"
+        )
+    return Estimates(
+        {key.name: estimates.values[name] for name, key in found.items()},
+        keys={key.name: key for key in found.values()},
+    )
 
 
 def _square(columns: Columns) -> Entries:

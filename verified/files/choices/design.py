@@ -11,6 +11,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.layout import in_order, refuse_too_many
+from verified.files.choices.mnlogit import Aliases
 from verified.files.choices.scope import Scope
 from verified.files.choices.syntax import Statement
 from verified.files.choices.values import OPERATIONS, Mask, Value, Values, apply, label, number
@@ -35,8 +36,8 @@ class Design:
     """The terms' values: in the table as it is, or in a scenario's `scope` and `available` cells.
 
     `levels` holds those of each categorical term, as they were stated or found. `optional` names
-    the terms of a feature table's first class, which a model may leave at 0. With two classes and
-    no penalty, `aliases` gives the second's terms the names that they have in a binary logit.
+    the terms of a feature table's first class, which a model may leave at 0. `aliases` says what
+    else a file of coefficients may call them.
     """
 
     def __init__(
@@ -75,10 +76,11 @@ class Design:
             ]
         self.names = [term.name for term in self._terms]
         self.optional = {term.name for term in self._terms if self._plain and term.alternative == 0}
-        self.aliases: dict[str, str] = {}
+        binary = {}
         if self._plain and len(self._scope.names) == 2 and not self.centred:
             plain = [INTERCEPT, *(term.name for term in self._features)]
-            self.aliases = dict(zip(self.names[len(plain) :], plain, strict=True))
+            binary = dict(zip(self.names[len(plain) :], plain, strict=True))
+        self.aliases = Aliases(self._scope.names, table.has_stated_names, self._plain, binary)
         if len(set(self.names)) < len(self.names):
             name = next(name for at, name in enumerate(self.names) if name in self.names[:at])
             raise InputError(f"two terms are named {quoted(name)}; write NAME = FORMULA for one")

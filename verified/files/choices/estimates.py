@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact
 from verified.files.choices.columns import Columns
+from verified.files.choices.mnlogit import Aliases, Key, stacked
 from verified.files.choices.values import Fault
 from verified.files.table import Row, heading, read_table
 from verified.files.text import listed
@@ -32,7 +34,11 @@ class Estimates:
     """Coefficients by name. Where a file has only intervals, the values are their midpoints.
 
     `errors` and `covariance` are of the stated `kind`. A saved fit has the `enclosure` of each
-    maximum-likelihood value.
+    maximum-likelihood value. `keys` has the term and class of each name in a table of MNLogit.
+
+    Columns titled 0, 1, ... may be MNLogit's `params`, which only the model or a covariance can
+    tell. So `values` holds that reading too, under the names in `numbered`, and `check` raises or
+    notes what is amiss with the ordinary reading once that is chosen.
     """
 
     values: Mapping[str, Exact]
@@ -42,6 +48,15 @@ class Estimates:
     kind: str | None = None
     enclosure: Mapping[str, tuple[Exact, Exact]] = field(default_factory=dict)
     written: Mapping[str, str] = field(default_factory=dict)
+    keys: Mapping[str, Key] = field(default_factory=dict)
+    numbered: Mapping[str, Key] = field(default_factory=dict)
+    check: Callable[[], None] = lambda: None
+
+    def ordinary(self) -> "Estimates":
+        """The estimates, now that they are known not to be MNLogit's `params`."""
+        self.check()
+        values = {name: x for name, x in self.values.items() if name not in self.numbered}
+        return replace(self, values=values, numbered={}, check=lambda: None)
 
     def is_fixed(self, name: str) -> bool:
         """Whether the coefficient has no uncertainty, as far as the file says."""
@@ -54,18 +69,21 @@ class Estimates:
         return bool(self.values[name] == 0)
 
     def matched(
-        self, terms: Sequence[str], optional: Collection[str], aliases: Mapping[str, str]
+        self, terms: Sequence[str], optional: Collection[str], aliases: Aliases
     ) -> dict[str, str]:
         """The file's name for each term. One that is left over must be fixed at 0."""
-        found = {term: term for term in terms if term in self.values}
+        called = self._called(aliases, comparing=set(terms) <= set(optional))
+        found = {called[name]: name for name in called if called[name] in terms}
         spare: dict[str, list[str]] = {}
-        for name in self.values:
-            if name not in found:
-                spare.setdefault(_alike(name), []).append(name)
+        for name in called:
+            if called[name] not in found:
+                spare.setdefault(_alike(called[name]), []).append(name)
         for term in terms:
-            for key in (_alike(term), _alike(aliases.get(term, term))):
+            for key in (_alike(term), _alike(aliases.binary.get(term, term))):
                 if term not in found and len(spare.get(key, ())) == 1:
                     [found[term]] = spare.pop(key)
+                    if key != _alike(term):
+                        aliases.refuse_unsure_reference()
         lacking = [term for term in terms if term not in found and term not in optional]
         unused = [
             n for names in spare.values() for n in names if self.values[n] or not self.is_fixed(n)
@@ -75,6 +93,25 @@ class Estimates:
             faults += [f"no term is named {listed(unused)}"] * bool(unused)
             raise InputError(f"{', and '.join(faults)}; in --terms, NAME = FORMULA names a term")
         return {term: found[term] for term in terms if term in found}
+
+    def _called(self, aliases: Aliases, comparing: bool) -> dict[str, str]:
+        """Each name of the reading that fits the model, with its class as the model calls it."""
+        count = len({key.label for key in self.numbered.values()})
+        # Where even the constant has its class in its name, columns 0 and 1 are intervals.
+        classless = any(_alike(key.term) == "asc" for key in self.numbered.values())
+        if self.keys:
+            keys = self.keys
+            classes = aliases.labelled(dict.fromkeys(key.label for key in keys.values()))
+        elif aliases.features and classless and 1 < count == len(aliases.classes) - 1:
+            if not comparing:
+                raise InputError(
+                    "MNLogit numbers the columns of params, and does not name their classes; give "
+                    "its cov_params() as --covariance, or its conf_int() instead"
+                )
+            keys, classes = self.numbered, aliases.numbered(count)
+        else:
+            return {name: name for name in self.ordinary().values}
+        return {name: Key(term, classes[label]).name for name, (term, label) in keys.items()}
 
 
 def _alike(name: str) -> str:
@@ -137,19 +174,20 @@ def names_in(rows: Iterable[Row], column: int) -> list[str]:
 def read_estimates(
     text: str, warn: Callable[[str], None], kind: str | None = None, decimal: str | None = None
 ) -> Estimates:
-    columns = Columns(read_table(text, _HEADINGS), decimal)
+    table, keys = stacked(read_table(text, _HEADINGS))
+    columns = Columns(table, decimal)
     rows, titles = columns.table.rows, [heading(title) for title in columns.titles]
+    # In a file with no header, the row "asc_car,0" must not pass for one.
+    numbers = (
+        [title for title in titles[1:] if title] if titles[0] in ("", "index", *_NAMES) else []
+    )
+    if numbers and numbers == titles[1 : len(numbers) + 1] == [*map(str, range(len(numbers)))]:
+        chosen_kind({}, kind, "standard errors")
+        return _untitled(columns, len(numbers), warn)
     value, lower, upper = (
         _single(columns.titles, [at for at, title in enumerate(titles) if test(title)])
         for test in (_VALUES.__contains__, _LOWER.fullmatch, _UPPER.fullmatch)
     )
-    # In a file with no header, the row "asc_car,0" must not pass for one.
-    numbered = titles[1:3] if titles[0] in ("", "index", *_NAMES) and not any(titles[3:]) else []
-    untitled = numbered == ["0", "1"]  # as pandas saves conf_int(); "0" alone is params
-    if untitled:
-        lower, upper = 1, 2
-    elif numbered in (["0"], ["0", ""]):
-        value = 1
     if (lower is None) != (upper is None) or (value is None and lower is None):
         raise InputError(
             f"line {columns.table.header.line}: expected a column 'value', or 'lower' and 'upper', "
@@ -162,23 +200,71 @@ def read_estimates(
     names = names_in(rows, named)
     intervals = {}
     if lower is not None and upper is not None:
-        ends = zip(numbers_in(columns, lower), numbers_in(columns, upper), strict=True)
-        intervals = dict(zip(names, ends, strict=True))
-        _check_intervals(intervals, rows, untitled, warn)
-    if value is None:
-        values, written = {name: (a + b) / 2 for name, (a, b) in intervals.items()}, {}
-    else:
-        values = dict(zip(names, numbers_in(columns, value), strict=True))
-        written = dict(
-            zip(names, (row.cells[value].replace(",", ".") for row in rows), strict=True)
-        )
+        intervals = _intervals(columns, names, lower, upper)
+        _check_intervals(intervals, rows, False, warn)
+    values, written = (
+        (_midpoints(intervals), {}) if value is None else _values(columns, names, value)
+    )
     if outside := [name for name, (a, b) in intervals.items() if not a <= values[name] <= b]:
         warn(f"the values of {listed(outside)} are outside their intervals")
     if kind:  # errors that are asked for make the box, as the intervals may be of another kind
         intervals = {}
     kind = chosen_kind(kinds, kind, "standard errors")
     errors = _errors(columns, kinds[kind], values, warn) if kind else {}
-    return Estimates(values, intervals, errors, kind=kind, written=written)
+    by_name = {key.name: key for key in keys}
+    return Estimates(values, intervals, errors, kind=kind, written=written, keys=by_name)
+
+
+def _untitled(columns: Columns, count: int, warn: Callable[[str], None]) -> Estimates:
+    """Pandas saves `params` in one column, `conf_int()` in two, and MNLogit's `params` in any."""
+    rows = columns.table.rows
+    names = names_in(rows, 0)
+
+    def refuse() -> None:
+        raise InputError(
+            f"the columns 0 to {count - 1} can only be MNLogit's params for {count + 1} classes; "
+            "give its cov_params() as --covariance, or --label with as many classes"
+        )
+
+    if count == 1:
+        values, written = _values(columns, names, 1)
+        estimates = Estimates(values, written=written)
+    elif count == 2:
+        intervals = _intervals(columns, names, 1, 2)
+        check = partial(_check_intervals, intervals, rows, True, warn)
+        estimates = Estimates(_midpoints(intervals), intervals, check=check)
+    else:
+        estimates = Estimates({}, check=refuse)
+    values, written = dict(estimates.values), dict(estimates.written)
+    numbered: dict[str, Key] = {}
+    for at in range(count):
+        # No cell ends in a blank, so these names are new.
+        keys = {f"{name} in column {at} ": Key(name, str(at)) for name in names}
+        numbers, texts = _values(columns, list(keys), at + 1)
+        values |= numbers
+        written |= texts
+        numbered |= keys
+    return replace(estimates, values=values, written=written, numbered=numbered)
+
+
+def _values(
+    columns: Columns, names: Sequence[str], column: int
+) -> tuple[dict[str, Exact], dict[str, str]]:
+    """A column's numbers by name, and their text."""
+    texts = (row.cells[column].replace(",", ".").replace("−", "-") for row in columns.table.rows)
+    numbers = numbers_in(columns, column)
+    return dict(zip(names, numbers, strict=True)), dict(zip(names, texts, strict=True))
+
+
+def _intervals(
+    columns: Columns, names: Sequence[str], lower: int, upper: int
+) -> dict[str, tuple[Exact, Exact]]:
+    ends = zip(numbers_in(columns, lower), numbers_in(columns, upper), strict=True)
+    return dict(zip(names, ends, strict=True))
+
+
+def _midpoints(intervals: Mapping[str, tuple[Exact, Exact]]) -> dict[str, Exact]:
+    return {name: (lower + upper) / 2 for name, (lower, upper) in intervals.items()}
 
 
 def _check_intervals(
@@ -188,6 +274,7 @@ def _check_intervals(
     warn: Callable[[str], None],
 ) -> None:
     hint = "if the columns 0 and 1 are values and standard errors, title them value and std err"
+    hint += "; if they are MNLogit's params, give its cov_params() as --covariance"
     for row, (lower, upper) in zip(rows, intervals.values(), strict=True):
         if lower > upper:
             raise InputError(
