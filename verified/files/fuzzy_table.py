@@ -1,5 +1,6 @@
 """Tables of fuzzy utilities: a triangle or trapezoid in each row, or one α-cut in each row."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -55,7 +56,7 @@ def fuzzy_cases(table: Table, decimal: str | None) -> Contents | None:
         records, ignored = table_records(table, columns, FUZZY_FIELDS, decimal)
         contents = Contents(cases_from(records), ignored)
     elif (level := next(filter(titles.__contains__, _LEVELS), None)) and (
-        {"lower", "upper"} <= set(titles) and "name" in labels and _repeats(table, labels)
+        {"lower", "upper"} <= set(titles) and _has_cuts(table, labels, titles.index(level))
     ):
         numbers = {"level": column(level), "lower": column("lower"), "upper": column("upper")}
         records, ignored = table_records(table, labels | numbers, numbers, decimal)
@@ -78,8 +79,15 @@ def _has_numbers(table: Table, column: int) -> bool:
     return False
 
 
-def _repeats(table: Table, labels: dict[str, int]) -> bool:
+def _has_cuts(table: Table, labels: dict[str, int], level: int) -> bool:
     """With one row for each class, a column "level" is something else, such as 0.95."""
+    if "name" not in labels:
+        levels = {re.sub(r"[.,]0*$", "", row.cells[level]) for row in table.rows}
+        if _titles(table)[level] != "level" and {"0", "1"} <= levels:
+            raise InputError(
+                f"line {table.header.line}: α-cuts need a column 'name' that says whose each is"
+            )
+        return False
     classes = {tuple(row.cells[at] for at in labels.values()) for row in table.rows}
     return len(classes) < len(table.rows)
 
