@@ -73,9 +73,10 @@ def trace(function: Function, names: Sequence[str]) -> Graph:
         try:
             result = function(variables)
         except TypeError as error:
-            error.add_note(
-                "The function is given one tuple of its variables: write x[0], x[1], ..."
-            )
+            if not isinstance(error, TracingError):
+                error.add_note(
+                    "The function is given one tuple of its variables: write x[0], x[1], ..."
+                )
             raise
         finally:
             _TRACING.reset(token)
