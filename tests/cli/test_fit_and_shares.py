@@ -289,7 +289,7 @@ def test_labels_stay_text(run):
         (f"fit {MODES} -t gc --l2 -1", "--l2: it must not be negative"),
         (f"fit {MODES} -t gc --save {MODES}", "is the input file"),
         (f"fit {MODES} -t gc --save a.json -o ./a.json", "a file of its own"),
-        (f"fit {MODES} -t gc -o a.npz", "writes .txt, .csv or .json"),
+        (f"fit {MODES} -t gc -o a.npz", "use .txt or .csv or .json,"),
         ("fit examples/tennis.csv --label play -n yes,no,maybe", "no row has the label 'maybe'"),
         (f"shares {MODES} v1.json -o v1.json", "is the input file"),
         (f"shares {MODES} v1.json -t gc", "no term is named 'asc_air'"),

@@ -51,7 +51,7 @@ def test_range_that_stops_early_says_so():
         ("range x --var x=0:inf", "unbounded"),
         ("range 1/x --var x=-1:1", "undefined at x = 0"),
         ("range x --var x=0:1 --tol -1", "tol must be a positive"),
-        ("range x --var x=0:1 -o out.npz", "a table, CSV or JSON"),
+        ("range x --var x=0:1 -o out.npz", "use .txt or .csv or .json,"),
         ("crosscheck a=0:inf b=1", "class 0 ('a'): the solver cannot take an unbounded"),
         ("crosscheck 0 1 --temperature 0:1", "unbounded k"),
         ("crosscheck --seed 1", "give a FILE"),

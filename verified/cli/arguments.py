@@ -30,6 +30,16 @@ encoding_option = click.option(
 )
 
 
+def timeout_option(meaning: str) -> Callable[[Callback], Callback]:
+    return click.option(
+        "--timeout",
+        type=click.FloatRange(0),
+        metavar="SECONDS",
+        default=60,
+        help=f"{meaning} Default: 60.",
+    )
+
+
 class NumberCommand(click.Command):
     """A command that takes -3 and -log(2) as arguments, and still refuses unknown options."""
 
@@ -65,7 +75,7 @@ def option_group(
     def decorate(command: Callback) -> Callback:
         @wraps(command)
         def gather(**values: Any) -> None:
-            members = {field.name: values.pop(field.name) for field in fields(group)}
+            members = {field.name: values.pop(field.name, None) for field in fields(group)}
             command(**values, **{name: group(**members)})
 
         decorated: Callback = gather

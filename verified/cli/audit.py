@@ -16,7 +16,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.inputs import read_input
 from verified.cli.messages import counted, progress
-from verified.cli.output import open_sparing
+from verified.cli.output import format_of, open_sparing
 from verified.evidence.audit.dtypes import DTYPES
 from verified.evidence.audit.run import judge_results, run_audit
 from verified.evidence.audit.search import audit_cases
@@ -54,7 +54,7 @@ def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) ->
 
 @click.command("audit", no_args_is_help=True)
 @click.argument("target", required=False)
-@click.option("--kind", type=_choice(KINDS), help="What the target returns.")
+@click.option("--kind", type=_choice(KINDS), help="What the target returns. It has no default.")
 @click.option("--dtype", type=_choice(DTYPES), default=Settings.dtype, help="Default: float64.")
 @click.option("--array", type=_choice(ARRAYS), default=Settings.array, help="Default: numpy.")
 @click.option("--interval-k", is_flag=True, help="Pass a pair k after lower and upper.")
@@ -74,15 +74,20 @@ def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) ->
     "--absolute-tolerance", type=float, default=0.0, metavar="A", help="Pass misses of up to A."
 )
 @click.option(
-    "--cases", default=Settings.cases, show_default=True, metavar="N", help="Cases to search."
+    "--cases",
+    default=Settings.cases,
+    metavar="N",
+    help=f"Cases to search. Default: {Settings.cases}.",
 )
-@click.option("--seed", default=Settings.seed, show_default=True, metavar="N", help="Their seed.")
+@click.option(
+    "--seed", default=Settings.seed, metavar="S", help=f"Their seed. Default: {Settings.seed}."
+)
 @click.option(
     "--timeout",
     default=Settings.timeout,
-    show_default=True,
     metavar="SECONDS",
-    help="A call that takes longer is a hang. A first call and a long row get three times this.",
+    help="A call that takes longer is a hang. A first call and a long row get three times this. "
+    f"Default: {Settings.timeout:g}.",
 )
 @click.option("--command", "program", metavar="TEXT", help="Audit a program over JSON lines.")
 @click.option("--export", metavar="FILE", help="Write the cases and their true ranges as JSON.")
@@ -95,7 +100,7 @@ def _tolerance(ctx: click.Context, option: click.Parameter, text: str | None) ->
     "-f",
     "form",
     type=_choice(["table", "json"]),
-    help="Default: JSON if --output ends in .json, or else a table.",
+    help="Default: by the suffix of --output, or a table.",
 )
 @click.option("--output", "-o", metavar="FILE", default="-", help="Write the summary to FILE.")
 @click.pass_context
@@ -120,6 +125,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
         _export(given["export"], Settings(**options))
         return
     source_file = (given["target"] or "").rpartition(":")[0]
+    form = given["form"] or format_of(given["output"], {".txt": "table", ".json": "json"})
     with _opened(given["output"], given["results"], given["inputs"], source_file) as stream:
         if mode == "results":
             result = _judge_table(ctx, given)
@@ -128,7 +134,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
             settings = Settings(**options)
             with progress("Auditing", settings.cases or None) as advance:
                 result = run_audit(source, settings, advance)
-        if (given["form"] or Path(given["output"]).suffix.lower()[1:]) == "json":
+        if form == "json":
             text = json.dumps(result.as_json(), indent=2)
         else:
             text = "\n".join(map(printable, result.lines()))

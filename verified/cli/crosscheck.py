@@ -8,12 +8,12 @@ import click
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.verdict import Verdict
-from verified.cli.arguments import NumberCommand
+from verified.cli.arguments import NumberCommand, timeout_option
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
 from verified.cli.problems import Problem, Source, source_options
 from verified.cli.selection import find_classes
-from verified.cli.solving import digits_to_print, require_text, text_output_options
+from verified.cli.solving import digits_to_print, text_output_options
 from verified.evidence.campaign import random_problem
 from verified.evidence.crosscheck import (
     INDEPENDENT,
@@ -50,13 +50,7 @@ class _Row(NamedTuple):
 )
 @click.option("--seed", type=int, metavar="S", help="Of --random. Default: 0.")
 @click.option("--tol", metavar="T", default="1e-9", help="Absolute tolerance. Default: 1e-9.")
-@click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    default=60,
-    help="For each end on each arithmetic. Default: 60.",
-)
+@timeout_option("For each end on each arithmetic.")
 @click.option(
     "--arithmetic",
     "arithmetics",
@@ -76,9 +70,10 @@ def command(
     arithmetics: tuple[str, ...],
     output: Output,
 ) -> None:
-    """Check the softmax bounds against a general solver on independent arithmetic.
+    """Check the softmax bounds against a general solver.
 
-    The solver gets the textbook formula over all utilities and k. It cannot take unbounded ones.
+    The solver gets the textbook formula over all utilities and k, on independent arithmetic. It
+    cannot take unbounded ones.
     The input is that of `verified bounds`. The exit status is 0 if everything agrees within the
     tolerance, and 1 if anything disagrees or is undecided.
 
@@ -88,7 +83,6 @@ def command(
       verified crosscheck --random 100 --seed 1
     """
     settings = read_settings(tol, timeout, arithmetics or None)
-    require_text(output)
     if count is None and (not source.words or seed is not None):
         raise InputError("give a FILE or utilities, or else --random N and perhaps --seed S")
     if count and (source.words or source.k or source.temperature or source.radius or classes):

@@ -8,12 +8,11 @@ import click
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.verdict import Verdict
 from verified.choice.axiom import LuceFit, luce_fit
-from verified.cli.arguments import decimal_option, encoding_option, typed_case
+from verified.cli.arguments import decimal_option, encoding_option, timeout_option, typed_case
 from verified.cli.exact_text import exact_text
 from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
-from verified.cli.output import Output
-from verified.cli.solving import require_text, text_output_options
+from verified.cli.output import Output, output_group
 from verified.files.menus import as_menu, read_menus, refuse_lookalikes
 from verified.files.report import Report
 from verified.files.text import decode, listed, located
@@ -28,10 +27,10 @@ _TITLES = {
 @click.command("luce", no_args_is_help=True)
 @click.argument("words", nargs=-1, required=True, metavar="FILE | NAME=P[:Q],NAME=P[:Q]...")
 @click.option("--radius", "-r", metavar="R", default="0", help="Widen every probability by R.")
-@click.option("--timeout", type=float, metavar="SECONDS", default=60, help="Default: 60.")
+@timeout_option("Then stop, undecided.")
 @decimal_option
 @encoding_option
-@text_output_options
+@output_group()
 def command(
     words: tuple[str, ...],
     radius: str,
@@ -50,7 +49,6 @@ def command(
     Example:
       verified luce bike=1/2,red=1/2 bike=1/2,red=1/4,blue=1/4
     """
-    require_text(output)
     is_file = len(words) == 1 and (os.path.exists(words[0]) or "=" not in words[0])
     with output.open(words[0] if is_file else None) as stream:
         if is_file:

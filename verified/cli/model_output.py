@@ -10,7 +10,7 @@ from verified.arithmetic.errors import InputError
 from verified.cli.output import Output, output_group
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.specification import Specification
-from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report, table_text
+from verified.files.report import FLOAT_DIGITS, Report, table_text
 from verified.files.text import printable
 
 _WIDTH = 100
@@ -26,8 +26,6 @@ def an_input(path: str, inputs: Sequence[str | None]) -> str | None:
 
 
 def opened(output: Output, *inputs: str | None) -> AbstractContextManager[BinaryIO]:
-    if output.format not in TEXT_FORMATS:
-        raise InputError("this command writes .txt, .csv or .json")
     if inputs.count("-") > 1:
         raise InputError("only one file can be standard input")
     return output.open(an_input(output.path, inputs))

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, ClassVar, cast
 
 import click
 
@@ -22,7 +22,15 @@ from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS, Report
 TABLE_DIGITS = 6
 TERMINAL_ROWS = 1000
 
-_SUFFIXES = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json", ".npz": "npz"}
+
+def format_of(path: str, suffixes: dict[str, str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix and suffix not in suffixes:
+        raise InputError(
+            f"the suffix {quoted(suffix)} names no format of this command; "
+            f"use {' or '.join(suffixes)}, or give --format"
+        )
+    return suffixes.get(suffix, "table")
 
 
 class _Unseekable(io.RawIOBase):
@@ -38,15 +46,11 @@ class Output:
     asked_format: str | None
     path: str
 
+    suffixes: ClassVar[dict[str, str]] = {".txt": "table", ".csv": "csv", ".json": "json"}
+
     @property
     def format(self) -> str:
-        suffix = Path(self.path).suffix.lower()
-        if self.asked_format is None and suffix not in _SUFFIXES:
-            raise InputError(
-                f"the suffix {quoted(suffix)} names no format; "
-                "use .txt, .csv, .json or .npz, or give --format"
-            )
-        return self.asked_format or _SUFFIXES[suffix]
+        return self.asked_format or format_of(self.path, self.suffixes)
 
     @property
     def printed_digits(self) -> int:
@@ -84,6 +88,10 @@ class Output:
             emit(report.rows)
 
 
+class _ArrayOutput(Output):
+    suffixes: ClassVar[dict[str, str]] = Output.suffixes | {".npz": "npz"}
+
+
 @contextmanager
 def open_sparing(path: str, source: str | None) -> Iterator[BinaryIO]:
     """Write a file atomically, unless it is the input: the file `source`, or "-"."""
@@ -96,19 +104,22 @@ def open_sparing(path: str, source: str | None) -> Iterator[BinaryIO]:
         yield stream
 
 
-def output_group(most_digits: int, digits_help: str, *more: str) -> Callable[[Callback], Callback]:
-    """The options that make an `Output`, for the text formats and any `more`."""
+def output_group(
+    most_digits: int = 0, digits_help: str = "", kind: type[Output] = Output
+) -> Callable[[Callback], Callback]:
+    """The options that make an `Output`. Without `most_digits` there is no --digits."""
+    digits = click.option(
+        "--digits", "-d", type=click.IntRange(1, most_digits), metavar="N", help=digits_help
+    )
     return option_group(
         "output",
-        Output,
-        click.option(
-            "--digits", "-d", type=click.IntRange(1, most_digits), metavar="N", help=digits_help
-        ),
+        kind,
+        *([digits] if most_digits else []),
         click.option(
             "--format",
             "-f",
             "asked_format",
-            type=click.Choice([*TEXT_FORMATS, *more], case_sensitive=False),
+            type=click.Choice(list(kind.suffixes.values()), case_sensitive=False),
             help="Default: by the suffix of --output, or a table.",
         ),
         click.option(
@@ -117,9 +128,8 @@ def output_group(most_digits: int, digits_help: str, *more: str) -> Callable[[Ca
     )
 
 
-output_options = output_group(
-    MAX_DIGITS,
+COMPUTED_DIGITS = (
     f"Significant digits to compute and print. Default: print {TABLE_DIGITS} in a table, "
-    f"otherwise {FLOAT_DIGITS}.",
-    "npz",
+    f"otherwise {FLOAT_DIGITS}."
 )
+output_options = output_group(MAX_DIGITS, COMPUTED_DIGITS, _ArrayOutput)

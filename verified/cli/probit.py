@@ -7,11 +7,11 @@ from sys import float_info
 import click
 
 from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.limits import MAX_DIGITS
 from verified.choice.probit import EQUAL_VARIANCE, probit_gap, probit_range
 from verified.cli.arguments import NumberCommand, interval_ends
 from verified.cli.messages import note, progress
-from verified.cli.output import Output
-from verified.cli.solving import require_text, text_output_options
+from verified.cli.output import COMPUTED_DIGITS, Output, output_group
 from verified.files.report import FLOAT_DIGITS, Kind, Report
 from verified.files.text import located
 
@@ -27,7 +27,7 @@ _BOUNDS: dict[str, Kind] = {"lower": "lower", "upper": "upper"}
     help="Bound the greatest gap to 1 / (1 + exp(-SCALE x)) over all real x. "
     f"Default scales: {' and '.join(_SCALES)}.",
 )
-@text_output_options
+@output_group(MAX_DIGITS, COMPUTED_DIGITS)
 def command(words: tuple[str, ...], gap: bool, output: Output) -> None:
     """Bound the probit probability, or its gap to logit.
 
@@ -39,7 +39,6 @@ def command(words: tuple[str, ...], gap: bool, output: Output) -> None:
       verified probit -0.5:1.2 -300 --digits 30
       verified probit --gap
     """
-    require_text(output)
     if not words and not gap:
         raise InputError("give an interval A:B, or --gap")
     with output.open(None) as stream:

@@ -9,11 +9,11 @@ import click
 from verified.arithmetic.backends import ARITHMETICS
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.interval import Interval
-from verified.cli.arguments import interval_ends
+from verified.cli.arguments import interval_ends, timeout_option
 from verified.cli.exact_text import near_text
 from verified.cli.messages import note, progress
 from verified.cli.output import Output
-from verified.cli.solving import digits_to_print, require_text, text_output_options
+from verified.cli.solving import digits_to_print, text_output_options
 from verified.files.report import TEXT_FORMATS, Report
 from verified.solver.optimize import MEMORY, function_range, read_tolerance
 from verified.solver.search import Status
@@ -58,9 +58,7 @@ class _FormulaCommand(click.Command):
     help="A variable and its interval. Give one for each.",
 )
 @click.option("--tol", metavar="T", default="1e-9", help="Absolute tolerance. Default: 1e-9.")
-@click.option(
-    "--timeout", type=float, metavar="SECONDS", default=60, help="For both ends. Default: 60."
-)
+@timeout_option("For both ends.")
 @click.option(
     "--memory",
     type=click.IntRange(1, 1 << 40),
@@ -84,7 +82,7 @@ def command(
     arithmetic: str,
     output: Output,
 ) -> None:
-    """Enclose the least and the greatest value of a formula over a box.
+    """Enclose the range of a formula over a box.
 
     FORMULA has + - * / and ** or ^, abs, min, max, exp, log, sqrt, sin, cos, erf, pi and e. Numbers
     are read exactly, and bounds are rounded outward. The exit status is 1 if the bounds are wider
@@ -96,7 +94,6 @@ def command(
       verified range "sin(x)*cos(x*y)" --var x=0:pi --var y=-1:1 --tol 1e-20
     """
     formula, box, tolerance = formula.strip(), _box(variables), read_tolerance(tol)
-    require_text(output)
     with output.open(None) as stream:
         with progress("Searching", None):
             found = function_range(

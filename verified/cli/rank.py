@@ -47,7 +47,7 @@ def _result_labels(words: tuple[str, ...]) -> dict[str, str]:
 )
 @click.option("--pairs", is_flag=True, help="List each pair's win probability and order.")
 @click.option(
-    "--l2", metavar="X", help="Subtract X/2 times the strengths' sum of squares about their mean."
+    "--l2", metavar="L", help="Subtract L/2 times the strengths' sum of squares about their mean."
 )
 @click.option(
     "--result",

@@ -2,7 +2,7 @@
 
 import click
 
-from verified.cli.arguments import option_group
+from verified.cli.arguments import option_group, timeout_option
 from verified.cli.model_options import ModelOptions, model_options
 from verified.cli.model_output import opened, text_output_options
 from verified.cli.output import Output
@@ -49,13 +49,7 @@ question_options = option_group(
         help="How far a bound may be from the true extreme. Default: 1e-4, or 1e-3 over an "
         "ellipsoid.",
     ),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(0),
-        metavar="SECONDS",
-        default=60,
-        help="Then stop with valid but wider bounds. Default: 60.",
-    ),
+    timeout_option("Then stop with valid but wider bounds."),
 )
 
 
@@ -65,7 +59,7 @@ question_options = option_group(
 @plot_option
 @text_output_options
 def command(question: ShareQuestion, model: ModelOptions, plot: str | None, output: Output) -> None:
-    """Bound market shares, or their changes, over uncertain coefficients.
+    """Bound market shares, or their changes under a scenario.
 
     DATA is a long or wide choice table. COEFFICIENTS is a fit that `verified fit` saved, which
     brings its model, or a table from statsmodels, Biogeme or Apollo, which needs --terms.

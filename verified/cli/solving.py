@@ -1,19 +1,13 @@
 """What the commands that run the solver share."""
 
-from verified.arithmetic.errors import InputError
 from verified.arithmetic.limits import MAX_DIGITS
 from verified.arithmetic.literal import Rational
 from verified.cli.output import Output, output_group
-from verified.files.report import FLOAT_DIGITS, TEXT_FORMATS
+from verified.files.report import FLOAT_DIGITS
 
 text_output_options = output_group(
     MAX_DIGITS, "Significant digits to print. Default: enough for the tolerance."
 )
-
-
-def require_text(output: Output) -> None:
-    if output.format not in TEXT_FORMATS:
-        raise InputError("this command writes a table, CSV or JSON")
 
 
 def digits_to_print(output: Output, tol: Rational, whole_digits: int = 0) -> int:
