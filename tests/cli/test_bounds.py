@@ -101,6 +101,8 @@ def test_classes_and_top(bounds):
         ("1 2 --temprature 2", "Did you mean"),
         ("1 2 -x", "No such option"),
         ("1 2 --k", "requires an argument"),
+        ("1 2 --k 0,2", "as A or A:B"),
+        ("car=1 bus=2 -c CAR", "the nearest is 'car'"),
         ("1 2 --k -1", "k must not be negative"),
         ("1 2 --k 1 --temperature 1", "not both"),
         ("1 2 --k 1:2:3:4:5", "k: a fuzzy number is"),

@@ -298,7 +298,8 @@ def test_labels_stay_text(run):
         (f"shares {MODES} v1.json --errors bootstrap", "no bootstrap standard errors"),
         (f"shares {MODES} examples/modechoice_conf_int.csv {MODEL} -r ellipsoid", "--covariance"),
         (f"shares {MODES} examples/modechoice_conf_int.csv {MODEL} --level 0.9", "their own level"),
-        (f"shares v1.json {MODES}", "modechoice.csv"),
+        (f"shares v1.json {MODES}", "give the table first"),
+        ("fit examples/tennis.csv -t wind", "--label"),
         ("shares - -", "only one file"),
     ],
 )

@@ -94,6 +94,7 @@ def test_names_stay_text(tmp_path):
     [
         (["-"], "'x' never lost"),
         ([GAMES, "-r", "oak"], "no player 'oak'"),
+        ([GAMES, "-r", "Alder"], "the nearest is 'alder'"),
         ([GAMES, "--level", "95"], "level must be a probability"),
         ([GAMES, "--l2", "-1"], "l2 must"),
         ([GAMES, "--result", "won"], "write LABEL="),

@@ -1,5 +1,8 @@
 """The errors that the package raises on purpose."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class InputError(ValueError):
     """The input does not describe a problem, or is past a stated limit."""
@@ -24,3 +27,10 @@ class FloatModeError(RuntimeError):
 def quoted(text: str) -> str:
     """A user's text for a message: short, and with control characters escaped."""
     return repr(text if len(text) <= 60 else f"{text[:40]}...{text[-15:]}")
+
+
+def nearest(word: str, names: Iterable[str]) -> str:
+    """For the end of a message: the name that `word` is likely a slip for, if there is one."""
+    folded = {name[:60].casefold(): name for name in names}
+    near = get_close_matches(word[:60].casefold(), folded, n=1)
+    return f"; the nearest is {quoted(folded[near[0]])}" if near else ""

@@ -71,6 +71,8 @@ class Source:
         k, temperature = (
             None if text is None else interval_ends(text) for text in (self.k, self.temperature)
         )
+        if "," in (self.k or self.temperature or ""):
+            raise InputError("write k or the temperature as A or A:B with no comma, such as 0.5:2")
         read_scale(k, temperature)  # a fault in an option is not to be blamed on the file
         with located("--radius"):
             radius = None if self.radius is None else exact(self.radius)

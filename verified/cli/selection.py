@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.errors import InputError, nearest, quoted
 from verified.arithmetic.results import Bounds
 from verified.choice.softmax import Softmax
 
@@ -30,7 +30,7 @@ def find_classes(
     found = [_find(problem, list(wanted)) for problem in problems]
     for word in wanted:
         if not any(word in places for places in found):
-            raise InputError(f"{option}: there is no class {quoted(word)}")
+            raise InputError(f"{option}: there is no class {quoted(word)}{nearest(word, names)}")
     return [
         np.array([*dict.fromkeys(i for at in places.values() for i in at)], np.intp)
         for places in found

@@ -39,6 +39,8 @@ class ShareAnswer(NamedTuple):
 def answer_shares(question: ShareQuestion, model: ModelOptions) -> ShareAnswer:
     if question.no_baseline and not question.scenario:
         raise InputError("--no-baseline needs a --scenario")
+    if question.data.lower().endswith(".json"):
+        raise InputError("DATA is a table and not JSON; give the table first, then the saved fit")
     saved, estimates = model.estimates(question.coefficients, question.errors)
     if question.covariance:
         with located(input_name(question.covariance)):

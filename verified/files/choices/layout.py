@@ -148,7 +148,7 @@ def alternatives_of(stated: Specification, rows: Rows) -> Mapping[str, str]:
             "the table is read as wide, with one row for each case, which needs its alternatives, "
             "as in --names train=1,car=2"
             + (f" (the choices are {listed(in_order(found))})" if found else "")
-            + "; for a long table, give --case and --alternative"
+            + "; for a long table, give --case and --alternative; for one of features, --label"
         )
     if not names:
         names = {code: code for code in in_order(rows.labels(title or "").present())}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verified.arithmetic.arrays import common_labels
-from verified.arithmetic.errors import InputError, quoted
+from verified.arithmetic.errors import InputError, nearest, quoted
 from verified.arithmetic.exact import exact
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.results import Bounds
@@ -36,7 +36,8 @@ def player_index(names: tuple[str, ...], player: int | str) -> int:
     if isinstance(player, Integral) and 0 <= int(player) < len(names):
         return int(player)
     if player not in names:
-        raise InputError(f"there is no player {quoted(str(player))}")
+        name = str(player)
+        raise InputError(f"there is no player {quoted(name)}{nearest(name, names)}")
     return names.index(player)
 
 
