@@ -114,7 +114,7 @@ def _fit(table: ChoiceTable, design: Design, l2: str) -> Fit:
 def _compared(
     estimates: Estimates, design: Design, coefficients: list[Coefficient]
 ) -> dict[str, Comparison]:
-    matched = estimates.matched(design.names, design.names, design.aliases)
+    matched = estimates.matched(design.names, design.names, design.aliases, comparing=True)
     comparisons = {}
     for name, _, lower, upper, _ in coefficients:
         if name in matched:

@@ -69,10 +69,14 @@ class Estimates:
         return bool(self.values[name] == 0)
 
     def matched(
-        self, terms: Sequence[str], optional: Collection[str], aliases: Aliases
+        self,
+        terms: Sequence[str],
+        optional: Collection[str],
+        aliases: Aliases,
+        comparing: bool = False,
     ) -> dict[str, str]:
         """The file's name for each term. One that is left over must be fixed at 0."""
-        called = self._called(aliases, comparing=set(terms) <= set(optional))
+        called = self._called(aliases, comparing)
         found = {called[name]: name for name in called if called[name] in terms}
         spare: dict[str, list[str]] = {}
         for name in called:
