@@ -114,7 +114,7 @@ class Source:
 
     @property
     def _name(self) -> str | None:
-        return input_name(self.file)
+        return self.file and input_name(self.file)
 
     def _typed(self) -> Case:
         try:

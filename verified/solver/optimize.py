@@ -124,7 +124,12 @@ def read_timeout(timeout: Any) -> float:
     """Seconds; None means no limit."""
     if timeout is None:
         return inf
-    if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout >= 0:
+    if (
+        isinstance(timeout, bool)
+        or not isinstance(timeout, Real)
+        or timeout < 0
+        or timeout != timeout
+    ):
         raise InputError("timeout must be a number of seconds that is not negative, or None")
     return float(timeout) if timeout < 10**300 else inf
 
