@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from verified.choice.softmax import Softmax
-from verified.cli.route import kernel_error
+from verified.cli.bounding.route import kernel_error
 
 FLOATS = np.array([[-100, -103.5, np.finfo(np.float32).min, -np.inf]], dtype=np.float32)
 

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import verified as vf
-from verified.cli import cluster, streaming
+from verified.cli.bounding import cluster, streaming
 from verified.files.npy_rows import NpyRows
 
 LOGITS = np.random.default_rng(0).normal(0, 3, (5, 9, 300)).astype(np.float32)

@@ -3,11 +3,18 @@
 import click
 import numpy as np
 
-from verified.cli.answers import Question
 from verified.cli.arguments import NumberCommand
-from verified.cli.bounds_picture import Picture, draw_band, draw_fuzzy, draw_ranges, picture_options
-from verified.cli.certified import certifying
-from verified.cli.layout import as_arrays, as_report
+from verified.cli.bounding.answers import Question
+from verified.cli.bounding.certified import certifying
+from verified.cli.bounding.layout import as_arrays, as_report
+from verified.cli.bounding.picture import (
+    Picture,
+    draw_band,
+    draw_fuzzy,
+    draw_ranges,
+    picture_options,
+)
+from verified.cli.bounding.streaming import is_streamed, write_streamed
 from verified.cli.output import Output, output_options
 from verified.cli.plotting import plotting
 from verified.cli.problems import Source, source_options
@@ -15,7 +22,6 @@ from verified.cli.questions.dispatch import write_answer
 from verified.cli.questions.fuzzy import is_fuzzy
 from verified.cli.questions.menu import within_menu
 from verified.cli.questions.options import Asked, question_options
-from verified.cli.streaming import is_streamed, write_streamed
 
 
 @click.command("bounds", cls=NumberCommand, no_args_is_help=True)

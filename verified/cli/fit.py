@@ -6,8 +6,8 @@ from os.path import realpath
 import click
 
 from verified.arithmetic.errors import InputError
-from verified.cli.model_options import ModelOptions, model_options
-from verified.cli.model_output import an_input, opened, text_output_options
+from verified.cli.modelling.options import ModelOptions, model_options
+from verified.cli.modelling.output import an_input, opened, text_output_options
 from verified.cli.output import Output, open_sparing
 
 
@@ -37,8 +37,8 @@ def command(
       verified fit tennis.csv --label play --l2 1
     """
     # The fit needs numba, which --help should not load.
-    from verified.cli.fit_answer import answer_fit
-    from verified.cli.fit_report import fit_json, write_fit
+    from verified.cli.modelling.fit_answer import answer_fit
+    from verified.cli.modelling.fit_report import fit_json, write_fit
 
     if save and (save == "-" or realpath(save) == realpath(output.path)):
         raise InputError("--save needs a file of its own; --format json prints the same text")

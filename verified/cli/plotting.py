@@ -10,7 +10,7 @@ import click
 
 from verified.arithmetic.errors import InputError
 from verified.cli.messages import note
-from verified.cli.model_output import an_input
+from verified.cli.modelling.output import an_input
 from verified.cli.output import open_sparing
 from verified.plots.saving import picture
 

@@ -6,7 +6,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.inputs import input_name, read_input
 from verified.cli.messages import note, progress
-from verified.cli.model_output import opened, text_output_options
+from verified.cli.modelling.output import opened, text_output_options
 from verified.cli.output import Output
 from verified.cli.plotting import plot_option, plotting
 from verified.files.rankings.games import MEANINGS
@@ -82,7 +82,11 @@ def command(
       verified rank games.csv --pairs --level 0.99
       verified rank ratings.csv --scale elo
     """
-    from verified.cli.rank_report import Options, standings, write_standings  # loads numba
+    from verified.cli.modelling.rank_report import (  # loads numba
+        Options,
+        standings,
+        write_standings,
+    )
 
     asked = Options(**options)  # type: ignore[arg-type]
     labels = _result_labels(results)

@@ -3,11 +3,11 @@
 import click
 
 from verified.cli.arguments import option_group, timeout_option
-from verified.cli.model_options import ModelOptions, model_options
-from verified.cli.model_output import opened, text_output_options
+from verified.cli.modelling.options import ModelOptions, model_options
+from verified.cli.modelling.output import opened, text_output_options
+from verified.cli.modelling.share_question import SHAPES, ShareQuestion
 from verified.cli.output import Output
 from verified.cli.plotting import plot_option, plotting
-from verified.cli.share_question import SHAPES, ShareQuestion
 from verified.files.choices.estimates import KINDS
 from verified.plots.canvas import set_title
 from verified.plots.ranges import plot_shares
@@ -70,8 +70,8 @@ def command(question: ShareQuestion, model: ModelOptions, plot: str | None, outp
       verified shares trips.csv estimates.csv --covariance covar.csv --terms "asc, cost, time"
     """
     # The search needs numba, which --help should not load.
-    from verified.cli.share_answer import answer_shares
-    from verified.cli.share_report import write_shares
+    from verified.cli.modelling.share_answer import answer_shares
+    from verified.cli.modelling.share_report import write_shares
 
     inputs = question.data, question.coefficients, question.covariance
     with opened(output, *inputs) as stream, plotting(plot, inputs, [output.path]) as ax:

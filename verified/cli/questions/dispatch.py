@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 from verified.arithmetic.errors import InputError
-from verified.cli.layout import conditions
+from verified.cli.bounding.layout import conditions
 from verified.cli.output import Output
 from verified.cli.problems import Source
 from verified.cli.questions.claims import claims

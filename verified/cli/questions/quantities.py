@@ -6,7 +6,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, exact
 from verified.arithmetic.results import Range
 from verified.choice.softmax import Softmax
-from verified.cli.layout import range_details
+from verified.cli.bounding.layout import range_details
 from verified.cli.messages import note
 from verified.cli.problems import Problem
 from verified.cli.questions.options import Asked

@@ -26,7 +26,7 @@ class _Suspect(NamedTuple):
 
 
 def unverified(penalised: bool) -> NoEstimateError:
-    advice = "a greater l2 may help" if penalised else "l2 > 0 may help"
+    advice = "a greater l2 may help" if penalised else "an l2 penalty may help"
     return NoEstimateError(f"{_UNVERIFIED}: the likelihood is too flat for float64; {advice}.")
 
 
@@ -43,7 +43,7 @@ def diagnose(
             names = [terms[c] for c in sorted(set().union(*proofs))]
             return NoEstimateError(
                 f"No unique estimate exists: {_collinear(proofs, terms)}. "
-                "Leave out a term, or give l2 > 0.",
+                "Leave out a term, or add an l2 penalty.",
                 names,
                 "collinearity",
                 proved=True,
@@ -58,7 +58,7 @@ def diagnose(
             return NoEstimateError(message, names, "separation")
         return NoEstimateError(
             f"No estimate exists: the choices are separated by {named(names)}, so the likelihood "
-            "rises for ever as the coefficients grow. Leave out a term, or give l2 > 0.",
+            "rises for ever as the coefficients grow. Leave out a term, or add an l2 penalty.",
             names,
             "separation",
             proved=True,

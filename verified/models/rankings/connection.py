@@ -33,7 +33,7 @@ def check_connected(beats: Mask, names: Sequence[str]) -> None:
         shown = "; ".join(map(named, members[:_MOST_GROUPS])) + "; ..." * (count > _MOST_GROUPS)
         raise NoEstimateError(
             f"No unique estimate exists: the players form {count} groups with no game between "
-            f"them: {shown}. Rank each group alone, or give l2 > 0.",
+            f"them: {shown}. Rank each group alone, or add an l2 penalty.",
             [name for group in members[:-1] for name in group],
             "disconnected",
             proved=True,
@@ -55,7 +55,7 @@ def check_connected(beats: Mask, names: Sequence[str]) -> None:
                 culprits += players
     raise NoEstimateError(
         f"No estimate exists: {', and '.join(faults)}, so the likelihood rises for ever as "
-        "strengths move apart. Leave these players out, or give l2 > 0.",
+        "strengths move apart. Leave these players out, or add an l2 penalty.",
         culprits,
         "separation",
         proved=True,

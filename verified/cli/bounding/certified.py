@@ -11,7 +11,7 @@ from verified import check
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.limits import bits_for
 from verified.arithmetic.mpfr import float_down, float_up, mpfr_arithmetic
-from verified.cli.answers import Answer, Question, answer
+from verified.cli.bounding.answers import Answer, Question, answer
 from verified.cli.messages import note, progress
 from verified.cli.output import Output, open_sparing
 from verified.cli.problems import Problem, Source

@@ -9,10 +9,15 @@ from numpy.typing import NDArray
 
 from verified.arithmetic.results import Range
 from verified.choice.softmax import Softmax
+from verified.cli.bounding.route import (
+    KERNEL_LOAD_SECONDS,
+    SMALLEST_TIGHT,
+    exact_seconds,
+    kernel_error,
+)
 from verified.cli.messages import note, progress
 from verified.cli.problems import Problem
 from verified.cli.questions.weight import row_with_weight
-from verified.cli.route import KERNEL_LOAD_SECONDS, SMALLEST_TIGHT, exact_seconds, kernel_error
 from verified.cli.selection import Indices, find_classes, top_classes
 from verified.files.report import FLOAT_DIGITS
 

@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 
 from verified.arithmetic.verdict import Verdict
 from verified.cli.messages import note
-from verified.cli.model_output import data_lines, write_page
+from verified.cli.modelling.output import data_lines, write_page
+from verified.cli.modelling.share_answer import ShareAnswer
 from verified.cli.output import Output
-from verified.cli.share_answer import ShareAnswer
 from verified.files.choices.saved_fit import model_json, outward
 from verified.files.report import Kind, Report
 from verified.models.shares import ShareRange

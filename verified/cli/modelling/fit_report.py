@@ -5,8 +5,8 @@ from math import sqrt
 from typing import Any, BinaryIO
 
 from verified.arithmetic.printing import text_down, text_up
-from verified.cli.fit_answer import FitAnswer
-from verified.cli.model_output import data_lines, write_page
+from verified.cli.modelling.fit_answer import FitAnswer
+from verified.cli.modelling.output import data_lines, write_page
 from verified.cli.output import TABLE_DIGITS, Output
 from verified.files.choices.saved_fit import SavedFit, fit_text
 from verified.files.report import Kind, Report

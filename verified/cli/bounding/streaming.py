@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from verified.arithmetic.errors import InputError
-from verified.cli.answers import (
+from verified.cli.bounding.answers import (
     Answer,
     Plan,
     Question,
@@ -21,8 +21,8 @@ from verified.cli.answers import (
     note_if_slow,
     note_unconverged,
 )
-from verified.cli.cluster import cluster_map
-from verified.cli.layout import as_arrays, as_report
+from verified.cli.bounding.cluster import cluster_map
+from verified.cli.bounding.layout import as_arrays, as_report
 from verified.cli.messages import progress
 from verified.cli.output import Output
 from verified.cli.problems import Problem, Source

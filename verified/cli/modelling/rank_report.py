@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.results import Bounds
-from verified.cli.model_output import write_page
+from verified.cli.modelling.output import write_page
 from verified.cli.output import Output
 from verified.files.rankings.contents import Ratings, Wins
 from verified.files.report import FLOAT_DIGITS, Kind, Report

@@ -10,7 +10,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, compare, exact
 from verified.cli.inputs import input_name
 from verified.cli.messages import progress
-from verified.cli.model_options import ModelOptions
+from verified.cli.modelling.options import ModelOptions
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.design import Design
 from verified.files.choices.estimates import Estimates

@@ -8,9 +8,9 @@ import click
 
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.results import Bounds
-from verified.cli.answers import Answer, Question
 from verified.cli.arguments import option_group
-from verified.cli.layout import conditions
+from verified.cli.bounding.answers import Answer, Question
+from verified.cli.bounding.layout import conditions
 from verified.cli.messages import progress
 from verified.cli.plotting import plot_option
 from verified.cli.problems import Problem, Source

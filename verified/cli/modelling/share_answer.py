@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from verified.arithmetic.errors import InputError
 from verified.cli.inputs import input_name
 from verified.cli.messages import note, progress
-from verified.cli.model_options import ModelOptions
-from verified.cli.region import Assumed, assume, at_estimate
-from verified.cli.share_question import ShareQuestion
+from verified.cli.modelling.options import ModelOptions
+from verified.cli.modelling.region import Assumed, assume, at_estimate
+from verified.cli.modelling.share_question import ShareQuestion
 from verified.files.choices.choice_table import ChoiceTable
 from verified.files.choices.covariance import with_covariance
 from verified.files.choices.design import Design

@@ -1,0 +1,1 @@
+"""The parts of `verified bounds` that give each class's bounds."""

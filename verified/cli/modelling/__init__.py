@@ -1,0 +1,1 @@
+"""The parts of `verified fit`, `verified shares` and `verified rank`."""
