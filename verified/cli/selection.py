@@ -51,11 +51,10 @@ def _find(problem: Softmax, wanted: Sequence[str]) -> dict[str, list[int]]:
 
 def top_classes(bounds: Bounds, among: Indices, count: int) -> Indices:
     """In each row, the `count` classes of greatest upper bound. Lower bounds break ties."""
-    lower, upper = (ends.reshape(-1, ends.shape[-1])[:, among] for ends in bounds)
-    # Sort only the classes that reach a row's threshold, in their own order for the sake of ties.
-    last = min(count, len(among))
-    threshold = np.partition(upper, -last, axis=1)[:, -last, None]
-    width = int((upper >= threshold).sum(axis=1).max())
-    near = np.sort(np.argpartition(upper, -width, axis=1)[:, -width:], axis=1)
-    order = np.lexsort([-np.take_along_axis(ends, near, 1) for ends in (lower, upper)])
-    return among[np.take_along_axis(near, order[:, :count], 1)]
+    lower, upper = (ends.reshape(-1, ends.shape[-1]) for ends in bounds)
+    count, offered = min(count, len(among)), upper.take(among, axis=1)
+    # Only the classes that reach their row's threshold need sorting.
+    rows, at = np.nonzero(offered >= np.partition(offered, -count, axis=1)[:, -count, None])
+    near = among[at]
+    ranked = near[np.lexsort((-lower[rows, near], -upper[rows, near], rows))]
+    return ranked[np.searchsorted(rows, np.arange(len(upper)))[:, None] + np.arange(count)]

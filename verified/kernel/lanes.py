@@ -182,6 +182,14 @@ def _store_all(builder: Any, pointer: Any, index: Any, value: Any) -> Any:
     return value
 
 
+def _prefetch(builder: Any, pointer: Any, index: Any) -> Any:
+    """A hint to bring data to the outer caches, to be read. No address can make it fault."""
+    address = builder.bitcast(builder.gep(pointer, [index]), ir.IntType(8).as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1))
+    return index
+
+
+prefetch = _define([_INT(_POINTER, _INT)], _prefetch)
 load_all = _define([_LANES(_POINTER, _INT)], lambda b, p, i: b.load(_address(b, p, i), align=8))
 load_some = _define([_LANES(_POINTER, _INT, _INT, _FLOAT)], _load_some)
 store_all = _define([_LANES(_POINTER, _INT, _LANES)], _store_all)

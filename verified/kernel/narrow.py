@@ -7,7 +7,7 @@ denominator is below exp(-NARROW), and no weight that matters underflows.
 from math import inf
 
 from verified.kernel.jit import inline, routine
-from verified.kernel.lanes import WIDTH, Lanes, Mask, fma, minimum, select, splat
+from verified.kernel.lanes import WIDTH, Lanes, Mask, fma, minimum, prefetch, select, splat
 from verified.kernel.margin import above, below
 from verified.kernel.memory import load, store
 from verified.kernel.weights import (
@@ -50,6 +50,9 @@ def narrow_bounds(rows: Rows, top_lower: Lanes, top_upper: Lanes, k: SplitK) -> 
     for start in range(0, n, BLOCK):
         low_sum = high_sum = zero
         for i in range(start, min(start + BLOCK, n), WIDTH):
+            if not stacked:  # the next row arrives while the exps keep the processor busy
+                prefetch(lower, n + i)
+                prefetch(upper, n + i)
             end = load(upper, i, n)
             low = weight(load(lower, i, n), top_upper, k, zero)
             high = weight(end, top_upper, k, select(end > -inf, _TRACE, 0.0))
