@@ -4,7 +4,7 @@ import time
 import tracemalloc
 
 
-def best_times(contenders, rounds=9):
+def best_times(contenders, rounds=31):
     """The least time of each function. They take turns, so a busy moment hits all alike."""
     times = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):

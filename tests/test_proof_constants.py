@@ -112,6 +112,10 @@ class Term:
     def __repr__(self):
         return self.text
 
+    def __bool__(self):
+        """A symbol equals no particular number, so a trace takes the general branch."""
+        return False
+
 
 def operation(name):
     return lambda *arguments: Term(f"{name}{arguments}")
@@ -120,6 +124,7 @@ def operation(name):
 for _name in ["add", "sub", "mul", "truediv", "neg", "eq", "lt", "ge"]:
     setattr(Term, f"__{_name}__", operation(_name))
 Term.__radd__ = lambda x, y: operation("add")(y, x)
+Term.__rmul__ = lambda x, y: operation("mul")(y, x)
 PRIMITIVES = {n: operation(n) for n in ["fma", "select", "minimum", "maximum", "add_to_exponent"]}
 
 
@@ -165,6 +170,14 @@ def test_the_operations_and_their_order_are_the_models(name):
     module, function = name.split(".")
     code = traced(getattr(MODULES[module], function))
     assert repr(code(*ARGUMENTS[name])) == repr(traced_model()[name](*ARGUMENTS[name]))
+
+
+def test_the_branch_for_k_of_1_is_the_models():
+    scope = SCOPE | {name.split(".")[1]: code for name, code in traced_model().items()}
+    expected = model("unit_weight", "Model", scope | {"exp_real": scope["exp"]})(X, Y, Z)
+    assert repr(traced(weights.weight)(X, Y, (1.0, 0.0), Z)) == repr(expected)
+    for k in (1.0, K[1]), (K[0], 0.0):
+        assert repr(traced(weights.weight)(X, Y, k, Z)) != repr(expected)
 
 
 @numba.njit(fastmath=False)

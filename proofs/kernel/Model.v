@@ -41,6 +41,10 @@ Definition weight (value shift : R) (k : R * R) (otherwise : R) : R :=
   let low := fma (snd k) difference (fma (fst k) error (fma (fst k) difference (- high))) in
   exp_real high low otherwise.
 
+(** The branch of weights.weight for k = 1. *)
+Definition unit_weight (value shift otherwise : R) : R :=
+  exp_real (fst (two_sum value (- shift))) (snd (two_sum value (- shift))) otherwise.
+
 (** weights.accumulate *)
 Definition accumulate (total : R * R) (subtotal : R) : R * R :=
   let parts := two_sum (fst total) subtotal in

@@ -24,6 +24,20 @@ Proof.
   apply format_multiple; [easy|apply Rabs_lt; lra].
 Qed.
 
+Theorem unit_weight_same value shift otherwise :
+  unit_weight value shift otherwise = weight value shift (1, 0) otherwise.
+Proof.
+  assert (twice : forall x, rnd (rnd x) = rnd x).
+  { intros x. apply round_generic, generic_format_round; auto with typeclass_instances. }
+  unfold unit_weight, weight, two_sum, mul, fma. cbn [fst snd].
+  rewrite !Rmult_1_l, Rmult_0_l, Rplus_0_l.
+  set (d := add value (- shift)). set (e := add (sub value _) _).
+  assert (Hd : rnd d = d) by apply twice. assert (He : rnd e = e) by apply twice.
+  rewrite Hd, Rplus_opp_r. replace (rnd 0) with 0.
+  - now rewrite Rplus_0_r, !He.
+  - symmetry. apply round_0. auto with typeclass_instances.
+Qed.
+
 Theorem weight_error k parts value shift otherwise :
   splits k parts -> format value -> format shift -> value <= shift ->
   otherwise = 0 \/ otherwise = TRACE ->

@@ -37,6 +37,8 @@ def weight(value: Lanes, shift: Lanes, k: SplitK, otherwise: Lanes) -> Lanes:
     Weight.weight_error in proofs/kernel/.
     """
     difference, error = two_sum(value, -shift)
+    if k[0] == 1.0 and k[1] == 0.0:  # the same bits, sooner: Weight.unit_weight_same
+        return exp(difference, error, otherwise)
     high = k[0] * difference
     low = fma(k[1], difference, fma(k[0], error, fma(k[0], difference, -high)))
     return exp(high, low, otherwise)
