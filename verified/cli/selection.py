@@ -57,4 +57,5 @@ def top_classes(bounds: Bounds, among: Indices, count: int) -> Indices:
     rows, at = np.nonzero(offered >= np.partition(offered, -count, axis=1)[:, -count, None])
     near = among[at]
     ranked = near[np.lexsort((-lower[rows, near], -upper[rows, near], rows))]
-    return ranked[np.searchsorted(rows, np.arange(len(upper)))[:, None] + np.arange(count)]
+    firsts = np.searchsorted(rows, np.arange(len(upper)))
+    return np.asarray(ranked[firsts[:, None] + np.arange(count)])
