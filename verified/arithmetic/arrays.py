@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import exact, to_floats
-from verified.arithmetic.results import Floats
+from verified.arithmetic.results import Bounds, Floats
 
 # Floats of any width, integers that float64 holds, or objects that are exact numbers.
 ExactArray: TypeAlias = NDArray[Any]
@@ -23,6 +23,10 @@ def as_array(values: Any) -> NDArray[Any]:
     """A NumPy array with the same values, sharing memory where it can."""
     if _is_tensor(values):
         return _from_torch(values)
+    if is_dask_array(values):
+        values = values.compute()  # NumPy's conversion would drop a mask
+    if hasattr(values, "toarray"):
+        raise InputError("a sparse matrix is not read; use .toarray() if its gaps are zeros")
     if _is_instance(values, "pandas", "DataFrame") and values.dtypes.nunique() > 1:
         values = values.astype(object)  # a common number type could round an integer column
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -44,6 +48,8 @@ def as_array(values: Any) -> NDArray[Any]:
 
 def _unwrapped(values: Any, depth: int) -> Any:
     """Nested lists, with the tensors and tables inside them turned into arrays."""
+    if isinstance(values, Bounds):
+        raise InputError("Bounds would be read as two rows; pass its lower and upper separately")
     if not isinstance(values, Sequence) or isinstance(values, str | bytes | bytearray | memoryview):
         return as_array(values) if getattr(values, "ndim", 0) or _is_tensor(values) else values
     if depth == _MAX_DIMENSIONS:
@@ -93,8 +99,7 @@ def exact_array(array: NDArray[Any], place: Place) -> ExactArray:
     if kind == "f":
         return array
     if kind in "iu":
-        size = max(int(array.max(initial=0)), -int(array.min(initial=0)))
-        if size <= _LAST_FLOAT_INTEGER:
+        if not has_long_integers(array):
             return array
     elif kind not in "OUT":
         raise InputError(f"an array of {array.dtype} does not hold real numbers")
@@ -110,6 +115,13 @@ def exact_array(array: NDArray[Any], place: Place) -> ExactArray:
         except InputError as error:
             raise InputError(f"{place(index)}: {error}") from None
     return result
+
+
+def has_long_integers(array: NDArray[Any]) -> bool:
+    """Whether it is an integer array with entries that float64 might round."""
+    if array.dtype.kind not in "iu" or array.dtype.itemsize < 8:
+        return False
+    return max(int(array.max(initial=0)), -int(array.min(initial=0))) > _LAST_FLOAT_INTEGER
 
 
 def exact_list(row: ExactArray) -> list[Any]:

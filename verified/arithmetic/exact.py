@@ -99,6 +99,8 @@ def power_base(value: Any) -> Any:
     the operation on. Taking that float as exact would give a wrong enclosure.
     """
     caller = sys._getframe(1).f_back
+    while caller and caller.f_globals.get("__name__", "").startswith(("numpy.", "pandas.")):
+        caller = caller.f_back  # the exponent is an entry of an array or a series
     if caller is not None and caller.f_code is Fraction.__pow__.__code__:
         return caller.f_locals[caller.f_code.co_varnames[0]]
     return value

@@ -34,6 +34,7 @@ def batch_bounds(utilities: Utilities, scale: Scale, log: bool, threads: int | N
         _processors() if threads is None else whole_number("threads", threads, 1, _MAX_THREADS)
     )
     utilities.check_radius()  # the kernel checks the ends as it goes
+    utilities.check_integers()
     job = _Job(utilities, scale, log)
     starts = range(0, utilities.rows, job.block_rows)
     if min(workers, len(starts)) <= 1:

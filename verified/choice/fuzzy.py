@@ -116,9 +116,13 @@ def fuzzy_softmax(
     last = whole_number("levels", levels, 2, MAX_LEVELS) - 1
     if k is not None and temperature is not None:
         raise InputError("give k or temperature, not both")
+    if isinstance(numbers, Bounds):
+        raise InputError("Bounds would be read as two classes; pass zip(lower, upper)")
     if isinstance(numbers, Mapping):
         names, numbers = list(numbers) if names is None else names, numbers.values()
     elif labels := common_labels(numbers):
+        if len(labels) == 2 and "radius" in (str(title).casefold() for title in labels[1]):
+            raise InputError("a radius would be read as a point; give the ends of each number")
         names, numbers = labels[0] if names is None else names, numbers.to_numpy(dtype=object)
     if not isinstance(numbers, Iterable) or isinstance(numbers, str | bytes | Set):
         raise InputError("numbers must be a list, with a fuzzy number for each class")

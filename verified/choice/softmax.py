@@ -141,6 +141,7 @@ class Softmax:
     @in_default_mode
     def within(self, menu: Classes) -> "Softmax":
         """The same problem with each class outside `menu` unavailable. No index changes."""
+        self.utilities.check_integers()
         offered = np.zeros(self.classes, dtype=bool)
         offered[self.indices(menu)] = True
         lower, upper = (

@@ -15,6 +15,7 @@ from verified.arithmetic.arrays import (
     exact_array,
     exact_list,
     fits_float64,
+    has_long_integers,
 )
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, add, compare, subtract
@@ -24,7 +25,11 @@ from verified.arithmetic.limits import MAX_CLASSES, whole_number
 WholeIndex: TypeAlias = Callable[[tuple[int, ...]], tuple[int, ...]]
 
 # The columns of a table that has a row for each class.
-_FIELDS = ({"lower", "upper"}, {"value", "radius"})
+_FIELDS = (
+    {"lower", "upper"},
+    {"value", "radius"},
+    {"lower", "upper", "standard_error"},
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +93,12 @@ class Utilities:
             row = _row_name(self.whole(_first(empty)))
             raise InputError(f"{row + ': ' if row else ''}no class is available; all are -inf")
 
+    def check_integers(self) -> None:
+        """Long integers were read as objects, so any in an array were written there since."""
+        arrays = self.lower, self.upper, self.radius
+        if any(x is not None and has_long_integers(x) for x in arrays):
+            raise InputError("an array has changed to integers past 2**53; state the problem again")
+
     def check_radius(self) -> None:
         if (radius := self.radius) is not None:
             bad = _NOT_A_RADIUS(radius) if radius.dtype == object else ~(radius >= 0)
@@ -148,7 +159,7 @@ def read_utilities(
         if upper is None and {str(name).casefold() for name in names} in _FIELDS:
             raise InputError(
                 f"{' and '.join(quoted(str(name)) for name in names)} would be read as classes; "
-                "pass the two as separate arguments, or give names if they are classes"
+                "pass the columns as separate arguments, or give names if they are classes"
             )
     if isinstance(names, str | Set) or not isinstance(names, Iterable | None):
         raise InputError("names must be a list, with one entry for each class")

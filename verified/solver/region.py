@@ -11,6 +11,7 @@ from verified.arithmetic.directed import Arithmetic, End, Pair
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import Exact, compare, exact, is_infinite
 from verified.arithmetic.formula import Formula, evaluate
+from verified.arithmetic.results import Bounds
 
 ExactBox: TypeAlias = Sequence[tuple[Exact, Exact]]
 
@@ -21,6 +22,8 @@ def read_box(box: Any) -> tuple[list[str], ExactBox]:
         raise InputError(
             "the box must be a sequence of pairs (lower, upper), one for each variable"
         )
+    if isinstance(box, Bounds):
+        raise InputError("Bounds would be read as two variables; pass list(zip(lower, upper))")
     if isinstance(box, Mapping):
         named = [(str(name), side) for name, side in box.items()]
     else:

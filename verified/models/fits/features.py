@@ -116,6 +116,8 @@ def read_features(
     titles = list(read_names(titles if names is None else names, len(columns), "features", "x"))
     listed = set()
     for key in [categorical] if isinstance(categorical, str) else categorical:
+        if isinstance(key, bool) and str(key) not in titles:
+            raise InputError("categorical lists features by name or index, and is no mask")
         by_index = isinstance(key, Integral) and 0 <= int(key) < len(titles)
         if str(key) not in titles and not by_index:
             raise InputError(

@@ -1,0 +1,68 @@
+"""Objects that could be misread as another question are refused, or read exactly."""
+
+from fractions import Fraction
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import verified as vf
+
+PAIR = vf.Bounds(np.array([0.0, 1.0]), np.array([2.0, 5.0]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        vf.Softmax,
+        vf.softmax_bounds,
+        vf.luce_ranges,
+        vf.fuzzy_softmax,
+        lambda pair: vf.function_range(lambda x: x[0], pair),
+        lambda pair: vf.linear_ranges(pair, None, vf.Box([0, 0])),
+        vf.fit_bradley_terry,
+    ],
+)
+def test_bounds_are_not_two_rows(call):
+    with pytest.raises(vf.InputError, match="Bounds would be read as two"):
+        call(PAIR)
+
+
+def test_fields_of_a_table_are_not_classes_or_points():
+    with pytest.raises(vf.InputError, match="would be read as classes"):
+        vf.Softmax(vf.fit_bradley_terry([[0, 1], [2, 0]]).to_pandas())
+    with pytest.raises(vf.InputError, match="radius would be read as a point"):
+        vf.fuzzy_softmax(pd.DataFrame({"value": [0, 0.5], "radius": [1, 1]}))
+
+
+def test_a_dask_array_keeps_its_mask():
+    with pytest.raises(vf.InputError, match="masked"):
+        vf.Softmax(da.from_array(np.ma.array([1.0, 2.0], mask=[0, 1])))
+
+
+def test_a_sparse_matrix_is_refused():
+    with pytest.raises(vf.InputError, match="sparse"):
+        vf.Softmax(sparse.csr_array(np.eye(2)))
+
+
+@pytest.mark.parametrize("call", [vf.Softmax.bounds, lambda problem: problem.within([0, 1])])
+def test_integers_that_grow_later_are_not_rounded(call):
+    utilities = np.array([0, 1])
+    problem = vf.Softmax(utilities)
+    utilities += 2**60
+    with pytest.raises(vf.InputError, match="has changed"):
+        call(problem)
+
+
+def test_a_fraction_to_the_power_of_a_series_is_exact():
+    third = Fraction(1, 3)
+    assert third in (third ** pd.Series([vf.Interval(1)]))[0]
+    found = vf.minimize(lambda x: (third ** pd.Series(list(x)))[0], [(1, 1)], tol=1e-30)
+    assert third in found.value
+
+
+def test_categorical_is_no_mask():
+    with pytest.raises(vf.InputError, match="no mask"):
+        vf.fit_multinomial([[0, 1], [1, 2], [0, 3]], [0, 1, 1], l2=1, categorical=[True, False])
