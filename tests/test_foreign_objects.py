@@ -6,6 +6,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import sparse
 
 import verified as vf
@@ -66,3 +67,49 @@ def test_a_fraction_to_the_power_of_a_series_is_exact():
 def test_categorical_is_no_mask():
     with pytest.raises(vf.InputError, match="no mask"):
         vf.fit_multinomial([[0, 1], [1, 2], [0, 3]], [0, 1, 1], l2=1, categorical=[True, False])
+
+
+def labelled(order):
+    """Calls in which one argument has its labels in this order, and the others have a, b."""
+    ab = pd.Series([0.0, 1.0], index=["a", "b"])
+    other = pd.Series([1, 2], index=order)
+    frame = pd.DataFrame([[0, 1], [2, 0]], index=ab.index, columns=ab.index)
+    flags, box = pd.DataFrame(1, index=ab.index, columns=order), vf.Box([0, 1])
+    cases = [frame, frame]
+    return {
+        "names": lambda: vf.Softmax(ab, names=order),
+        "a column of names": lambda: vf.Softmax(ab, names=other),
+        "lists of series": lambda: vf.Softmax([ab], [other]),
+        "dask": lambda: vf.softmax_bounds(ab, radius=da.ones(2), names=order),
+        "fuzzy": lambda: vf.fuzzy_softmax(dict(ab), names=order),
+        "box": lambda: vf.Box(ab, names=order),
+        "ratings": lambda: vf.rank_intervals(ab, ab, names=order),
+        "wins": lambda: vf.fit_bradley_terry(frame, names=order),
+        "linear": lambda: vf.linear_ranges([ab, ab], None, vf.Box(other)),
+        "share terms": lambda: vf.share_ranges(cases, vf.Box(other)),
+        "share baseline": lambda: vf.share_ranges(cases, box, baseline=[frame[order]] * 2),
+        "share alternatives": lambda: vf.share_ranges(cases, box, available=flags),
+        "share cases": lambda: vf.share_ranges(cases, box, available=flags.T, weights=ab),
+        "logit cases": lambda: vf.fit_logit(cases, ab, weights=other, l2=1),
+        "logit alternatives": lambda: vf.fit_logit(cases, ab, available=flags, l2=1),
+        "logit terms": lambda: vf.fit_logit(cases, ab, names=order, l2=1),
+        "features": lambda: vf.fit_multinomial(frame, ab, names=order, l2=1),
+        "columns": lambda: vf.fit_multinomial({"x": other}, ab, l2=1),
+        "estimates": lambda: vf.fit_multinomial(frame, ab, l2=1).correct_digits(
+            pd.DataFrame(0.0, index=[0, 1], columns=["intercept", *order])
+        ),
+        "picture": lambda: vf.plot_ranges(vf.Softmax(ab), Figure().subplots(), names=order),
+    }
+
+
+@pytest.mark.parametrize("case", labelled(["a", "b"]))
+def test_labels_in_another_order_are_refused(case):
+    labelled(["a", "b"])[case]()
+    with pytest.raises(vf.InputError, match="order"):
+        labelled(["b", "a"])[case]()
+
+
+def test_new_names_and_unrelated_indices_are_taken():
+    assert vf.Softmax(pd.Series([0, 1]), names=[1, 0]).names == ("1", "0")
+    frame = pd.DataFrame([[0, 1]], columns=["a", "b"])
+    assert vf.Softmax(frame, names=pd.Series(["x", "y"])).names == ("x", "y")

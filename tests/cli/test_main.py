@@ -8,6 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+
+from verified.cli.main import main
 
 TABLE = str(Path(__file__).parents[2] / "examples" / "commute.csv")
 COMMAND = [sys.executable, "-m", "verified"]
@@ -71,3 +74,14 @@ def test_npz_may_be_appended_to_an_empty_file(tmp_path):
         subprocess.run([*COMMAND, "bounds", "0", "0", "-f", "npz"], stdout=file, check=True)
     with np.load(tmp_path / "out.npz") as found:
         assert found["lower"].tolist() == found["upper"].tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["rank", "a.csv", "\rb.csv"],
+        ["crosscheck", "--random", "1", "--arithmetic", "mpmath", "--tol", "\r1e-3"],
+    ],
+)
+def test_control_characters_in_arguments_are_escaped(words):
+    assert "\\r" in CliRunner().invoke(main, words).output

@@ -1,7 +1,9 @@
 """Arrays of any kind, read without rounding and without changing them."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -154,3 +156,25 @@ def common_labels(*arguments: Any) -> list[Any] | None:
         if not all(x.equals(y) for x, y in zip(axes[::-1], found[0][::-1], strict=False)):
             raise InputError("the pandas arguments differ in their labels or in their order")
     return found[0] if found else None
+
+
+def labels_along(values: Any, axis: int = -1) -> Any:
+    """The labels on one axis of a pandas object, or of those in nested lists; else None."""
+    for depth in range(_MAX_DIMENSIONS):
+        if axes := common_labels(values):
+            at = len(axes) + axis if axis < 0 else axis - depth
+            return axes[at] if 0 <= at < len(axes) else None
+        if not (isinstance(values, list | tuple) and values):
+            break
+        values = values[0]
+    return None
+
+
+def check_order(what: str, *labels: Iterable[Any] | None) -> None:
+    """Refuse the same labels in two orders, since entries are paired by position."""
+    given = [x for x in labels if x is not None]
+    if len(given) > 1:
+        texts = [list(map(repr, x)) for x in given]  # a missing label equals nothing
+        for first, second in combinations(texts, 2):
+            if first != second and Counter(first) == Counter(second):
+                raise InputError(f"{what} have the same labels in different orders")

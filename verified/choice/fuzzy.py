@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from verified.arithmetic.arrays import common_labels
+from verified.arithmetic.arrays import check_order, common_labels, labels_along
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ONE, ZERO, exact, is_infinite, subtract, to_floats
 from verified.arithmetic.float_mode import in_default_mode
@@ -118,6 +118,8 @@ def fuzzy_softmax(
         raise InputError("give k or temperature, not both")
     if isinstance(numbers, Bounds):
         raise InputError("Bounds would be read as two classes; pass zip(lower, upper)")
+    own = list(numbers) if isinstance(numbers, Mapping) else labels_along(numbers, 0)
+    index = labels_along(names)
     if isinstance(numbers, Mapping):
         names, numbers = list(numbers) if names is None else names, numbers.values()
     elif labels := common_labels(numbers):
@@ -128,6 +130,7 @@ def fuzzy_softmax(
         raise InputError("numbers must be a list, with a fuzzy number for each class")
     numbers = list(numbers)
     names = Softmax(np.zeros(len(numbers)), names=names).names
+    check_order("the names and the numbers", names, index, own)
     name, scale = (
         ("k", 1 if k is None else k) if temperature is None else ("temperature", temperature)
     )

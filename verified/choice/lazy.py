@@ -9,7 +9,13 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from verified.arithmetic.arrays import as_array, common_labels, is_dask_array
+from verified.arithmetic.arrays import (
+    as_array,
+    check_order,
+    common_labels,
+    is_dask_array,
+    labels_along,
+)
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.results import Bounds, Floats
 from verified.choice.utilities import Utilities, WholeIndex, read_utilities
@@ -26,6 +32,8 @@ def lazy_bounds(
     arrays = {key: _as_dask(value) for key, value in given.items() if value is not None}
     blanks = {key: np.broadcast_to(0.0, array.shape) for key, array in arrays.items()}
     outline = _read(blanks, axis, names, tuple)
+    along = [labels_along(x, outline.axis - arrays["lower"].ndim) for x in given.values()]
+    check_order("the names and the utilities", outline.names, labels_along(names), *along)
 
     model = next(arrays[key] for key in given if is_dask_array(given[key]))
     model = _broadcast(model, arrays["lower"].shape)

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from verified.arithmetic.arrays import (
     ExactArray,
     as_array,
+    check_order,
     common_labels,
     exact_array,
     exact_list,
     fits_float64,
     has_long_integers,
+    labels_along,
 )
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import ZERO, Exact, add, compare, subtract
@@ -166,6 +168,8 @@ def read_utilities(
     texts = None if names is None else tuple(map(str, names))
     if texts is not None and len(texts) != classes:
         raise InputError(f"there are {len(texts)} names for {classes} classes")
+    along = [labels_along(x, axis - first.ndim) for x in (lower, upper, radius)]
+    check_order("the names and the utilities", texts, labels_along(names), *along)
 
     def read(array: NDArray[Any]) -> ExactArray:
         return exact_array(np.moveaxis(array, axis, -1), lambda index: _place(index, texts, whole))

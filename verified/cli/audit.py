@@ -16,6 +16,7 @@ from verified.arithmetic.errors import InputError, quoted
 from verified.cli.arguments import decimal_option, encoding_option
 from verified.cli.inputs import read_input
 from verified.cli.messages import counted, progress
+from verified.cli.modelling.output import an_input
 from verified.cli.output import format_of, open_sparing
 from verified.evidence.audit.dtypes import DTYPES
 from verified.evidence.audit.run import judge_results, run_audit
@@ -124,9 +125,10 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     if mode == "export":
         _export(given["export"], Settings(**options))
         return
-    source_file = (given["target"] or "").rpartition(":")[0]
+    module = (given["target"] or "").rpartition(":")[0]
+    code = [module, f"{module.replace('.', '/')}.py", *_words(given["program"] or "")]
     form = given["form"] or format_of(given["output"], {".txt": "table", ".json": "json"})
-    with _opened(given["output"], given["results"], given["inputs"], source_file) as stream:
+    with _opened(given["output"], given["results"], given["inputs"], *code) as stream:
         if mode == "results":
             result = _judge_table(ctx, given)
         else:
@@ -172,9 +174,7 @@ def _words(program: str) -> list[str]:
 def _opened(path: str, *sources: str | None) -> AbstractContextManager[BinaryIO]:
     if path == "-":
         return nullcontext(sys.stdout.buffer)
-    files = [source for source in sources if source and Path(source).is_file()]
-    same = (file for file in files if Path(path).exists() and Path(path).samefile(file))
-    return open_sparing(path, next(same, None))
+    return open_sparing(path, an_input(path, sources))
 
 
 def _export(path: str, settings: Settings) -> None:

@@ -74,6 +74,7 @@ def command(
     others["plot"] = picture.plot
     with (
         output.open(source.file) as stream,
+        certifying(certificate, source, output) as answer,
         plotting(picture.plot, [source.file], [output.path, certificate]) as ax,
     ):
         is_plain = asked.kind(is_fuzzy(source, []), **others) in (None, "weight")
@@ -83,12 +84,11 @@ def command(
         cases = source.cases()
         kind = asked.kind(is_fuzzy(source, cases), **others)
         if kind is None or kind == "weight":
-            with certifying(certificate, source, output) as answer:
-                problems = within_menu(source.problems(cases), asked.menu)
-                is_drawn = ax is None or draw_band(
-                    ax, picture, source, cases, problems, question, asked.menu
-                )
-                answers = answer(problems, question)
+            problems = within_menu(source.problems(cases), asked.menu)
+            is_drawn = ax is None or draw_band(
+                ax, picture, source, cases, problems, question, asked.menu
+            )
+            answers = answer(problems, question)
             if not is_drawn:
                 draw_ranges(ax, picture, source, problems, answers, question, asked.menu)
             if output.format == "npz":

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from verified.arithmetic.errors import InputError
 from verified.check import Document, Refused, echo, verify
 from verified.cli.inputs import read_input
 from verified.cli.messages import progress
@@ -22,6 +23,8 @@ def command(file: str, coq: bool, save: str | None, no_limit: bool) -> None:
     `verified bounds --certificate FILE` writes one; - is standard input. The exit status is 0 if
     every claim is proved, 1 if one is false or cannot be confirmed, and 2 for a bad file.
     """
+    if save in ("", "-"):
+        raise InputError("--save needs a file of its own")
     data = read_input(file)
     try:
         with progress("Checking", None):

@@ -24,7 +24,7 @@ from verified.evidence.crosscheck import (
 )
 from verified.evidence.crosscheck_results import Comparison, summary, tally
 from verified.files.report import Kind, Report
-from verified.files.text import located
+from verified.files.text import located, printable
 
 _MOST_PROBLEMS = 100_000
 _MOST_NOTES = 5
@@ -108,7 +108,7 @@ def command(
             facts = {"tolerance": tol, "arithmetics": settings.arithmetics, **tally(found)}
             output.write(stream, replace(report, title=title, facts=facts), len(shown))
         else:
-            stream.write(f"{title}\n".encode())
+            stream.write(f"{printable(title)}\n".encode())
     for reason in settings.skipped.values():
         note(reason)
     for each in [each for each in found if each.notes][:_MOST_NOTES]:

@@ -40,7 +40,7 @@ def command(
     from verified.cli.modelling.fit_answer import answer_fit
     from verified.cli.modelling.fit_report import fit_json, write_fit
 
-    if save and (save == "-" or realpath(save) == realpath(output.path)):
+    if save is not None and (save in ("", "-") or realpath(save) == realpath(output.path)):
         raise InputError("--save needs a file of its own; --format json prints the same text")
     with ExitStack() as files:
         stream = files.enter_context(opened(output, data, compare))

@@ -48,6 +48,10 @@ class _Commands(click.Group):
             ctx.exit(PIPE_CLOSED)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+        except click.UsageError as error:
+            if type(error) is click.UsageError:  # it may repeat extra arguments as they were typed
+                raise click.UsageError(printable(error.message), error.ctx) from None
+            raise
         except (InputError, FloatModeError) as error:
             message = str(error)
         except OSError as error:

@@ -98,7 +98,10 @@ class Source:
 
     def cases(self) -> list[Case]:
         if self.file is None:
-            return [self._typed()]
+            case = self._typed()
+            if self.arrays:
+                raise InputError("--array is for NPZ and safetensors files")
+            return [case]
         data = read_input(self.file)
         with located(self._name), progress("Reading", None):
             contents = read_cases(

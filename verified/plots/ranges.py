@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from verified.arithmetic.arrays import check_order
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.limits import whole_number
@@ -132,7 +133,8 @@ def _read(result: Any, names: Iterable[Any] | None) -> tuple[Bounds, Sequence[An
     shape = np.shape(ends[0])
     if len(shape) != 1 or not shape[0] or np.shape(ends[1]) != shape:
         raise InputError(f"a picture is of one row of classes, and this has the shape {shape}")
-    known = known if names is None else list(names)
+    own, known = known, known if names is None else list(names)
+    check_order("the names and the ranges", own, known)
     if known is not None and len(known) != shape[0]:
         raise InputError(f"there are {len(known):,} names for {shape[0]:,} classes")
     bounds = Bounds(*map(outward_floats, ends, (False, True)))

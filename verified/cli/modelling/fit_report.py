@@ -24,6 +24,7 @@ def fit_json(answer: FitAnswer) -> bytes:
 def write_fit(stream: BinaryIO, answer: FitAnswer, output: Output) -> None:
     if output.format == "json":
         stream.write(fit_json(answer))
+        stream.flush()
     elif output.format == "csv":
         output.write(
             stream, _one_table(answer, output.printed_digits), len(answer.fit.coefficients)

@@ -43,6 +43,7 @@ def write_page(stream: BinaryIO, parts: Iterable[Sequence[str] | Report]) -> Non
         )
 
     stream.write("\n".join(map(text, parts)).encode())
+    stream.flush()  # a full disk must show before any other file is put in place
 
 
 def data_lines(table: ChoiceTable, stated: Specification) -> list[str]:

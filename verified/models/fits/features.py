@@ -113,7 +113,8 @@ def read_features(
 ) -> tuple[Data, tuple[str, ...]]:
     """The columns of the model, after one of ones and before one of zeros, and the terms' names."""
     columns, titles = _columns(features)
-    titles = list(read_names(titles if names is None else names, len(columns), "features", "x"))
+    names = titles if names is None else names
+    titles = list(read_names(names, len(columns), "features", "x", titles))
     listed = set()
     for key in [categorical] if isinstance(categorical, str) else categorical:
         if isinstance(key, bool) and str(key) not in titles:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verified.arithmetic.arrays import ExactArray
+from verified.arithmetic.arrays import ExactArray, check_order, labels_along
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import exact, for_users
 from verified.arithmetic.formula import Formula
@@ -41,14 +41,18 @@ def read_l2(l2: Any) -> tuple[Fraction | Formula | float, IntervalArray]:
 
 
 def read_names(
-    names: Iterable[Any] | None, count: int, what: str, stem: str = ""
+    names: Iterable[Any] | None, count: int, what: str, stem: str = "", labels: Any = None
 ) -> tuple[str, ...]:
-    """One name for each of `count` things; by default the stem and an index."""
+    """One name for each of `count` things; by default the stem and an index.
+
+    `labels` are those that the data have for the same things.
+    """
     if names is None:
         return tuple(f"{stem}{index}" for index in range(count))
     result = (names,) if isinstance(names, str) else tuple(map(str, names))
     if len(result) != count:
         raise InputError(f"there are {len(result)} names for {count} {what}")
+    check_order(f"the names and the {what}", result, labels_along(names), labels)
     for name, uses in Counter(result).items():
         if uses > 1:
             raise InputError(f"{uses} {what} have the name {quoted(name)}")

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from verified.arithmetic.arrays import as_array
+from verified.arithmetic.arrays import as_array, check_order, labels_along
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.results import Bounds, Floats
@@ -94,6 +94,10 @@ def fit_logit(
     the log-likelihood less l2 / 2 times the sum of the squared coefficients, or raises
     `NoEstimateError`. Attributes given as `Bounds` stand for all data within them.
     """
+    cases_of = (labels_along(x, 0) for x in (choices, available, weights))
+    check_order("the choices, available and weights", *cases_of)
+    check_order("the alternatives", labels_along(attributes, 1), labels_along(available, 1))
+    titles = labels_along(attributes)
     boxed = isinstance(attributes, Bounds | IntervalArray)
     attributes = attributes if boxed else as_array(attributes)
     shape = np.shape(attributes.lower) if boxed else attributes.shape
@@ -104,7 +108,7 @@ def fit_logit(
         )
     cases, count, terms = shape
     check_size(terms, "terms")
-    term_names = read_names(names, terms, "terms", "x")
+    term_names = read_names(names, terms, "terms", "x", titles)
     exact_l2, l2 = read_l2(l2)
     offered = _read_available(available, (cases, count))
     chosen = _read_choices(choices, offered)

@@ -1,6 +1,6 @@
 """Multinomial logistic regression: one row of coefficients for each class."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -98,8 +98,9 @@ def fit_multinomial(
     raises `NoEstimateError`. With l2 = 0 the first class's row is 0, and each column's first level
     has no term. With l2 > 0 each term's coefficients sum to 0.
     """
-    indices = [x.index for x in (features, labels) if common_labels(x)]
-    if len(indices) == 2 and not indices[0].equals(indices[1]):
+    columns = features.values() if isinstance(features, Mapping) else [features]
+    indices = [x.index for x in (*columns, labels) if common_labels(x)]
+    if not all(index.equals(indices[0]) for index in indices[1:]):
         raise InputError("the features and the labels differ in their index, or in its order")
     exact_l2, l2 = read_l2(l2)
     penalised = bool(l2.upper > 0)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from verified.arithmetic.arrays import as_array, common_labels
+from verified.arithmetic.arrays import as_array, check_order, common_labels
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.float_mode import in_default_mode
 from verified.arithmetic.formula import Formula
@@ -104,6 +104,9 @@ class Fit(Tabular):
         labels = common_labels(estimates)
         if labels is not None and len(labels) == 1 and labels[0].inferred_type != "integer":
             estimates = dict(estimates)
+        elif labels is not None:
+            for axis, own in zip(labels[::-1], (self.names, self.classes or ()), strict=False):
+                check_order("the estimates and the fit", map(str, axis), map(str, own))
         if isinstance(estimates, Mapping):
             by_name = {str(name): value for name, value in estimates.items()}
             if missing := [name for name in self.names if name not in by_name]:

@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from verified.arithmetic.arrays import ExactArray, as_array, common_labels
+from verified.arithmetic.arrays import (
+    ExactArray,
+    as_array,
+    check_order,
+    common_labels,
+    labels_along,
+)
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.limits import whole_number
 from verified.arithmetic.results import Floats
@@ -58,6 +64,7 @@ def read_problem(weights: Any, intercepts: Any, region: Any) -> tuple[LinearMode
     check_region(region, model.weights.shape[1], "features")
     if model.features and region.names and model.features != region.names:
         raise InputError("the region's names differ from the model's features, or their order does")
+    check_order("the region and the weights", region.names, labels_along(weights))
     return model, region
 
 

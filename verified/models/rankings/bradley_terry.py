@@ -146,7 +146,7 @@ def fit_bradley_terry(
         raise InputError(f"wins must be a square matrix of two players or more, not {table.shape}")
     count = len(table)
     check_size(count, "players")
-    players = read_names(labels if names is None else names, count, "players")
+    players = read_names(labels if names is None else names, count, "players", labels=labels)
     exact_l2, l2 = read_l2(l2)
     counts = enclose(table, "wins", ~np.eye(count, dtype=bool))
     if (counts.lower < 0).any():

@@ -122,6 +122,7 @@ def rank_intervals(
     if len(ratings.shape) != 1 or len(ratings) < 2:
         raise InputError("the ratings must have one interval for each of two players or more")
     check_size(len(ratings), "players")
-    players = read_names(labels[0] if labels and names is None else names, len(ratings), "players")
+    own = labels[0] if labels else None
+    players = read_names(own if names is None else names, len(ratings), "players", labels=own)
     differences = read_only(differences_of(ratings) / points)
     return Ranking(players, differences, "for all ratings within the given intervals")

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from verified.arithmetic.arrays import as_array, common_labels, exact_list
+from verified.arithmetic.arrays import (
+    as_array,
+    check_order,
+    common_labels,
+    exact_list,
+    labels_along,
+)
 from verified.arithmetic.errors import InputError, quoted
 from verified.arithmetic.exact import Exact, compare, exact, subtract, to_floats
 from verified.arithmetic.results import Floats
@@ -28,6 +34,8 @@ class Coordinates:
         self.names = None if names is None else tuple(map(str, names))
         if self.names is not None and len(self.names) != self.count:
             raise InputError(f"there are {len(self.names)} names for {self.count} coordinates")
+        own = labels[-1] if labels else None
+        check_order("the names and the coordinates", self.names, labels_along(names), own)
 
     def place(self, index: int) -> str:
         return f"coordinate {index}" if self.names is None else quoted(self.names[index])

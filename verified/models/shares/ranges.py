@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from verified.arithmetic.arrays import check_order, labels_along
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.exact import to_floats
 from verified.arithmetic.float_mode import in_default_mode
@@ -78,6 +79,10 @@ def share_ranges(
     market = read_market(attributes, available, weights, baseline, baseline_available)
     _, count, terms = market.scenarios[0].attributes.shape
     check_region(region, terms, "terms")
+    scenarios, flags = (attributes, baseline), (available, baseline_available)
+    check_order("the cases", *(labels_along(x, 0) for x in (*flags, weights)))
+    check_order("the alternatives", *(labels_along(x, 1) for x in (*scenarios, *flags)))
+    check_order("the region and the terms", region.names, *map(labels_along, scenarios))
     picked = range(count) if alternatives is None else alternatives
     if not isinstance(picked, Iterable):
         raise InputError("alternatives must be a list of indices")
