@@ -83,6 +83,7 @@ def labelled(order):
         "dask": lambda: vf.softmax_bounds(ab, radius=da.ones(2), names=order),
         "fuzzy": lambda: vf.fuzzy_softmax(dict(ab), names=order),
         "box": lambda: vf.Box(ab, names=order),
+        "covariance": lambda: vf.Ellipsoid(ab, [other * [2, 1], other * [2, 2]]),
         "ratings": lambda: vf.rank_intervals(ab, ab, names=order),
         "wins": lambda: vf.fit_bradley_terry(frame, names=order),
         "linear": lambda: vf.linear_ranges([ab, ab], None, vf.Box(other)),
@@ -113,3 +114,23 @@ def test_new_names_and_unrelated_indices_are_taken():
     assert vf.Softmax(pd.Series([0, 1]), names=[1, 0]).names == ("1", "0")
     frame = pd.DataFrame([[0, 1]], columns=["a", "b"])
     assert vf.Softmax(frame, names=pd.Series(["x", "y"])).names == ("x", "y")
+
+
+@pytest.mark.parametrize("options", [{"axis": 0}, {"radius": da.ones(1)}])
+def test_a_table_of_ends_is_refused_along_either_axis_and_lazily(options):
+    with pytest.raises(vf.InputError, match="would be read as"):
+        vf.softmax_bounds(pd.DataFrame({"lower": [0, 1, 2], "upper": [1, 2, 3]}), **options)
+
+
+@pytest.mark.parametrize("losers", [[1, 2, 3], [3, 4, 5]])
+def test_a_cross_table_of_numbered_players_keeps_its_row_labels(losers):
+    wins = pd.crosstab(pd.Series([0, 1, 2]), pd.Series(losers))
+    with pytest.raises(vf.InputError, match="same players"):
+        vf.fit_bradley_terry(wins, l2=1)
+
+
+def test_a_set_of_names_is_refused():
+    with pytest.raises(vf.InputError, match="no order"):
+        vf.Box([0, 1], names={"a", "b"})
+    with pytest.raises(vf.InputError, match="no order"):
+        vf.rank_intervals([0, 2], [1, 3], names={"a", "b"})

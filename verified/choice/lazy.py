@@ -18,7 +18,7 @@ from verified.arithmetic.arrays import (
 )
 from verified.arithmetic.errors import InputError
 from verified.arithmetic.results import Bounds, Floats
-from verified.choice.utilities import Utilities, WholeIndex, read_utilities
+from verified.choice.utilities import Utilities, WholeIndex, read_utilities, refuse_fields
 
 _Run = Callable[[Utilities], Bounds]
 
@@ -32,6 +32,7 @@ def lazy_bounds(
     arrays = {key: _as_dask(value) for key, value in given.items() if value is not None}
     blanks = {key: np.broadcast_to(0.0, array.shape) for key, array in arrays.items()}
     outline = _read(blanks, axis, names, tuple)
+    refuse_fields(lower, upper, outline.axis, names)
     along = [labels_along(x, outline.axis - arrays["lower"].ndim) for x in given.values()]
     check_order("the names and the utilities", outline.names, labels_along(names), *along)
 

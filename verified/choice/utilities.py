@@ -136,6 +136,19 @@ def _place(index: tuple[int, ...], names: tuple[str, ...] | None, whole: WholeIn
     return f"{_row_name(row)}, {name}" if (row := whole(index[:-1])) else name
 
 
+def refuse_fields(lower: Any, upper: Any, axis: int, names: Iterable[Any] | None) -> None:
+    """A table's fields are no rows, and no classes unless `names` says so."""
+    for at, titles in enumerate((upper is None and common_labels(lower)) or ()):
+        if len(titles) > 3 or (at == axis and names is not None):
+            continue
+        if {str(title).casefold() for title in titles} in _FIELDS:
+            raise InputError(
+                f"{' and '.join(quoted(str(title)) for title in titles)} would be read as "
+                f"{'classes' if at == axis else 'separate problems'}; "
+                "pass the columns as separate arguments, or give names if they are classes"
+            )
+
+
 def read_utilities(
     lower: Any,
     upper: Any,
@@ -156,13 +169,9 @@ def read_utilities(
     if not 0 < classes <= MAX_CLASSES:
         raise InputError(f"a row needs from 1 to {MAX_CLASSES:,} classes, not {classes:,}")
     labels = common_labels(lower, upper, radius)
+    refuse_fields(lower, upper, axis, names)
     if names is None and labels and len(labels) == first.ndim:
         names = labels[axis]
-        if upper is None and {str(name).casefold() for name in names} in _FIELDS:
-            raise InputError(
-                f"{' and '.join(quoted(str(name)) for name in names)} would be read as classes; "
-                "pass the columns as separate arguments, or give names if they are classes"
-            )
     if isinstance(names, str | Set) or not isinstance(names, Iterable | None):
         raise InputError("names must be a list, with one entry for each class")
     texts = None if names is None else tuple(map(str, names))

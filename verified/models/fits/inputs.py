@@ -49,6 +49,8 @@ def read_names(
     """
     if names is None:
         return tuple(f"{stem}{index}" for index in range(count))
+    if isinstance(names, set | frozenset):
+        raise InputError("names must be a list, since a set has no order")
     result = (names,) if isinstance(names, str) else tuple(map(str, names))
     if len(result) != count:
         raise InputError(f"there are {len(result)} names for {count} {what}")

@@ -195,6 +195,9 @@ def _aligned(frame: Any) -> tuple[Any, list[str] | None]:
     if sorted(rows) == sorted(columns):
         return frame.iloc[:, [columns.index(name) for name in rows]], rows
     counted = [str(index) for index in range(len(rows))]
-    if counted not in (rows, columns):
+    # A cross table of players numbered from 0 can look as if one axis had no labels.
+    plain = frame.index if rows == counted else frame.columns
+    is_labelled = plain.name is not None or frame.index.isin(frame.columns).any()
+    if counted not in (rows, columns) or is_labelled:
         raise InputError("the rows and the columns of wins must name the same players")
     return frame, columns if rows == counted else rows

@@ -1,6 +1,6 @@
 """The vectors and names that state a region."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from verified.models.arrays import IntervalArray
 class Coordinates:
     """The number and the names of a region's coordinates, taken from its first argument."""
 
-    def __init__(self, first: Any, others: Iterable[Any], names: Iterable[Any] | None) -> None:
+    def __init__(self, first: Any, others: Sequence[Any], names: Iterable[Any] | None) -> None:
         shape = as_array(first).shape
         if len(shape) != 1 or not shape[0]:
             raise InputError(f"a region needs one number for each coordinate, not shape {shape}")
@@ -29,13 +29,15 @@ class Coordinates:
         labels = common_labels(first, *others)
         if names is None and labels and all(isinstance(label, str) for label in labels[-1]):
             names = labels[-1]
+        if isinstance(names, set | frozenset):
+            raise InputError("names must be a list, since a set has no order")
         if isinstance(names, str):
             names = [names]
         self.names = None if names is None else tuple(map(str, names))
         if self.names is not None and len(self.names) != self.count:
             raise InputError(f"there are {len(self.names)} names for {self.count} coordinates")
-        own = labels[-1] if labels else None
-        check_order("the names and the coordinates", self.names, labels_along(names), own)
+        own = map(labels_along, (first, *others))
+        check_order("the names and the coordinates", self.names, labels_along(names), *own)
 
     def place(self, index: int) -> str:
         return f"coordinate {index}" if self.names is None else quoted(self.names[index])
