@@ -95,14 +95,16 @@ class _ArrayOutput(Output):
 @contextmanager
 def open_sparing(path: str, source: str | None) -> Iterator[BinaryIO]:
     """Write a file atomically, unless it is printed to or is the input: `source`, or "-"."""
+    target = os.path.realpath(path)  # what is replaced, also for "file/" or "missing/../file"
     with suppress(OSError):  # with no such file, or no descriptor, nothing can be destroyed
-        if source is not None and os.path.isfile(path):
+        if source is not None and os.path.isfile(target):
             read = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
-            if os.path.samestat(read, os.stat(path)):
+            if os.path.samestat(read, os.stat(target)):
                 raise InputError(f"{quoted(path)} is the input file; write to another")
     for printed in filter(None, (sys.stdout, sys.stderr)):  # as with `-o /dev/stdout >> log`
         with suppress(OSError):
-            if os.path.isfile(path) and os.path.samestat(os.fstat(printed.fileno()), os.stat(path)):
+            written = os.fstat(printed.fileno())
+            if os.path.isfile(target) and os.path.samestat(written, os.stat(target)):
                 raise InputError(f"this command prints to {quoted(path)} already; write to another")
     with atomic_write(Path(path)) as stream:
         yield stream

@@ -20,7 +20,7 @@ def an_input(path: str, inputs: Sequence[str | None]) -> str | None:
     """The input that writing to `path` would destroy, if any; else "-" if that is one."""
     for other in filter(None, inputs):
         with suppress(OSError):
-            if os.path.samefile(path, other):
+            if os.path.samefile(os.path.realpath(path), other):
                 return other
     return "-" if "-" in inputs else None
 
