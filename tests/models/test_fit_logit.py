@@ -265,3 +265,8 @@ def test_digits_by_name():
     assert fit.correct_digits(pd.Series(theirs)).tolist() == [3, 6]
     with pytest.raises(InputError, match="no estimate for 'b'"):
         fit.correct_digits({"a": 1})
+
+
+def test_a_fit_prints_its_box_outward():
+    fit = fit_logit([[[1], [0]]] * 3, [0, 0, 1])
+    assert "[0.693147180559, 0.69314718056]" in str(fit)  # log 2 = 0.6931471805599453...

@@ -262,3 +262,27 @@ def test_operands_that_would_round_are_refused():
         0,
         -1,
     ]
+
+
+def test_each_step_of_a_products_radius_rounds_outward():
+    """The slack in the error term hides any one of these from a test of whole products."""
+    rng, exact = np.random.default_rng(0), np.vectorize(Fraction, otypes=[object])
+    lower, upper = np.sort(
+        rng.normal(size=(2, 400)) * 10.0 ** rng.integers(-3, 3, (2, 400)), axis=0
+    )
+    upper[:200] = lower[:200]
+    parts, share = np.empty((4, 400)), 0.3
+    product._split(lower, upper, share, parts.ravel())
+    middle, size, weighted, whole = exact(parts)
+    radius = np.maximum(exact(upper) - middle, middle - exact(lower))
+    assert (weighted >= Fraction(share) * size + radius).all()
+    assert (whole >= size + radius).all()
+
+    for relative, floor in rng.random((20, 2)) * 2.0**-3:
+        floor = float(np.float32(floor))  # so that three times it is exact, as the true floor's is
+        low, high, extra = rng.random((3, 100)) * 10.0 ** rng.integers(-2, 3, (3, 100))
+        middle = exact(low)
+        radius = (exact(high) + exact(extra) + 3 * Fraction(floor)) * (1 + 2 * Fraction(relative))
+        product._finish(low, high, extra, relative, floor)
+        assert (exact(low) <= middle - radius).all()
+        assert (exact(high) >= middle + radius).all()
